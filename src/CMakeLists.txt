@@ -1,0 +1,18 @@
+# One library for each stage of the flow, so that the linker enforces their order.
+function(isthmus_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 library "" "" "SOURCES;USES")
+  add_library(isthmus_${name} STATIC ${library_SOURCES})
+  target_include_directories(isthmus_${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
+  target_link_libraries(isthmus_${name} PUBLIC ${library_USES})
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(model)
+add_subdirectory(readers)
+add_subdirectory(abi)
+add_subdirectory(backends)
+add_subdirectory(link)
+add_subdirectory(marshal)
+if(ISTHMUS_HOSTS)
+  add_subdirectory(cli)
+endif()

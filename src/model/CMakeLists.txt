@@ -1,0 +1,3 @@
+isthmus_library(model
+  SOURCES scalar.cpp signature.cpp target.cpp type.cpp
+  USES isthmus_support)

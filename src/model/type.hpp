@@ -1,0 +1,133 @@
+// Types, and the declarations that name them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/scalar.hpp"
+#include "support/diagnostics.hpp"
+
+namespace isthmus {
+
+struct Expression;
+struct Method;
+struct Struct;
+struct Enum;
+struct Handle;
+struct Status;
+
+enum class TypeKind : std::uint8_t {
+  named,        ///< Only a name so far. None is left in a validated manifest.
+  unit,         ///< `void`.
+  scalar,       ///< Also an enum or a status.
+  string,       ///< A pointer to text.
+  pointer,      ///< `Ptr`.
+  raw_pointer,  ///< `*T`.
+  buffer,       ///< A pointer to elements.
+  array,        ///< Elements in place, inside a struct or another array.
+  reference,    ///< `ref T` or `mut T`: a pointer to one value.
+  structure,    ///< A struct or union, by value.
+  handle,
+  function,  ///< A function pointer.
+};
+
+enum class Access : std::uint8_t { unstated, ref, mut };
+
+/// One use of a type. Its pointers lead to nodes that the manifest owns.
+struct Type {
+  TypeKind kind = TypeKind::unit;
+  Scalar scalar = Scalar::pointer;  ///< How it is stored, unless it is an array or a struct.
+  Access access = Access::unstated;
+  std::uint8_t unit_size = 1;  ///< Of a string: 1 for UTF-8, 2 for UTF-16, 4 for UTF-32.
+  bool nullable = false;
+  bool nul_terminated = false;  ///< `[T; nul]`.
+  std::string name;             ///< As written, where it was written as a name.
+  Span span;
+
+  Type* element = nullptr;                    ///< Of a buffer, array, reference or raw pointer.
+  Expression* length = nullptr;               ///< The `n` of `[T; n]` and `string(n)`.
+  Expression* position = nullptr;             ///< The `pos` of `[T; n from pos]`.
+  std::optional<std::uint64_t> fixed_length;  ///< `length`, where it is a constant.
+
+  const Struct* structure = nullptr;
+  const Enum* enumeration = nullptr;
+  const Handle* handle = nullptr;
+  const Status* status = nullptr;
+  Method* function = nullptr;
+
+  [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] std::uint32_t alignment() const;
+
+  [[nodiscard]] bool is_integer() const {
+    return kind == TypeKind::scalar && isthmus::is_integer(scalar);
+  }
+  [[nodiscard]] bool is_byte() const { return is_integer() && size_of(scalar) == 1; }
+  /// Whether it has a `len()`.
+  [[nodiscard]] bool is_sequence() const {
+    return kind == TypeKind::buffer || kind == TypeKind::string;
+  }
+  /// Whether it holds no pointer, so that its bytes can be copied and shown freely.
+  [[nodiscard]] bool is_plain() const;
+};
+
+/// What every named declaration has.
+struct Declaration {
+  std::string name;
+  std::string public_name;  ///< `name` without the file's prefix.
+  std::string doc;
+  Span span;  ///< Of the name.
+};
+
+struct Field {
+  std::string name;
+  std::string doc;
+  Span span;
+  Type type;
+  Expression* width = nullptr;        ///< The `n` of `bits(n)`.
+  std::optional<std::uint32_t> bits;  ///< `width`, evaluated.
+
+  std::uint64_t offset = 0;     ///< Of the byte that holds its first bit.
+  std::uint8_t bit_offset = 0;  ///< Of a bit-field, 0 to 7, from that byte's lowest bit.
+
+  [[nodiscard]] bool is_hidden() const { return name == "_"; }
+};
+
+/// A field that scripts see: one of the struct's own, or one that shows through a `_`.
+struct Member {
+  const Field* field;
+  std::uint64_t offset;  ///< From the start of the outer struct.
+  bool in_union = false;
+  bool bounds_buffer = false;  ///< It is the `count` or `pos` of a pointer field.
+};
+
+/// A struct or a union.
+struct Struct : Declaration {
+  bool is_union = false;
+  bool packed = false;
+  Expression* align = nullptr;            ///< The `n` of `align(n)`.
+  std::uint32_t requested_alignment = 0;  ///< `align`, evaluated; 0 without it.
+  std::vector<Field> fields;
+
+  std::uint64_t size = 0;
+  std::uint32_t alignment = 1;
+  std::uint32_t natural_alignment = 1;  ///< What its fields need, before `align(n)`.
+
+  bool plain = true;
+  std::vector<Member> members;
+  Type type;  ///< This struct, by value.
+
+  [[nodiscard]] const Member* member(std::string_view member_name) const;
+};
+
+inline std::uint64_t Type::size() const {
+  switch (kind) {
+    case TypeKind::unit: return 0;
+    case TypeKind::structure: return structure->size;
+    case TypeKind::array: return element->size() * fixed_length.value_or(0);
+    default: return size_of(scalar);
+  }
+}
+
+}  // namespace isthmus

@@ -1,0 +1,77 @@
+#include "support/diagnostics.hpp"
+
+#include <algorithm>
+
+namespace isthmus {
+namespace {
+
+/// How much of a very long line is shown on each side of the fault.
+constexpr std::size_t excerpt_reach = 120;
+
+bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
+
+std::size_t characters_in(std::string_view bytes) {
+  return bytes.size() - static_cast<std::size_t>(std::ranges::count_if(bytes, continues_character));
+}
+
+/// One column for each character, so that the caret lines up and a terminal is never steered.
+std::string printable(std::string_view bytes) {
+  std::string shown(bytes);
+  std::ranges::replace_if(
+      shown, [](char byte) { return static_cast<unsigned char>(byte) < ' '; }, ' ');
+  return shown;
+}
+
+}  // namespace
+
+void Diagnostics::error(Span span, std::string message, std::string help) {
+  const auto repeats = [&](const Fault& fault) {
+    return fault.span.begin == span.begin && fault.message == message;
+  };
+  if (has_room()) {
+    // A fault in an alias is met again at each of its uses.
+    if (std::ranges::any_of(faults_, repeats)) return;
+    faults_.push_back({span, std::move(message), std::move(help)});
+  }
+  ++count_;
+}
+
+std::string Diagnostics::show(const Fault& fault, std::size_t line) const {
+  const std::size_t at = std::min<std::size_t>(fault.span.begin, source_.size());
+  const std::size_t line_begin = source_.substr(0, at).rfind('\n') + 1;
+  std::size_t first = at - std::min(at - line_begin, excerpt_reach);
+  while (first < at && continues_character(source_[first])) ++first;
+  std::size_t last = at + std::min(source_.substr(at, excerpt_reach).find_first_of("\r\n"),
+                                   std::min(source_.size() - at, excerpt_reach));
+  while (last < source_.size() && continues_character(source_[last])) ++last;
+
+  const std::size_t column = characters_in(source_.substr(line_begin, at - line_begin)) + 1;
+  const std::size_t indent = characters_in(source_.substr(first, at - first));
+  const std::size_t width =
+      characters_in(source_.substr(at, std::clamp<std::size_t>(fault.span.end, at, last) - at));
+  std::string shown =
+      text("{}:{}:{}: error: {}\n{:>5} | {}\n      | {}{}", name_, line, column, fault.message,
+           line, printable(source_.substr(first, last - first)), std::string(indent, ' '),
+           std::string(std::max<std::size_t>(width, 1), '^'));
+  if (!fault.help.empty()) shown += text("\nhelp: {}", fault.help);
+  return shown;
+}
+
+Failure Diagnostics::failure() {
+  std::ranges::stable_sort(faults_, {}, [](const Fault& fault) { return fault.span.begin; });
+  std::vector<std::string> shown;
+  std::size_t line = 1;
+  std::size_t counted_to = 0;
+  for (const Fault& fault : faults_) {
+    const std::string_view passed = source_.substr(counted_to, fault.span.begin - counted_to);
+    line += static_cast<std::size_t>(std::ranges::count(passed, '\n'));
+    counted_to += passed.size();
+    shown.push_back(show(fault, line));
+  }
+  if (count_ > faults_.size()) {
+    shown.push_back(text("{}: error: only the first {} faults are shown", name_, faults_.size()));
+  }
+  return Failure(Error{ErrorKind::declaration, join(shown, "\n")});
+}
+
+}  // namespace isthmus

@@ -1,0 +1,54 @@
+// Faults in a source file, collected with their places and shown with a caret.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/result.hpp"
+
+namespace isthmus {
+
+/// Bytes `begin` to `end` of a source's text.
+struct Span {
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+
+  [[nodiscard]] bool empty() const { return begin == end; }
+};
+
+class Diagnostics {
+ public:
+  /// Later faults are only counted, so that a file of the wrong kind is refused quickly.
+  static constexpr std::size_t most_shown = 1000;
+
+  /// Both views outlive this object.
+  Diagnostics(std::string_view name, std::string_view source) : name_(name), source_(source) {}
+
+  void error(Span span, std::string message, std::string help = {});
+
+  [[nodiscard]] std::size_t count() const { return count_; }
+
+  /// Whether a further fault would still be shown, and so is worth explaining.
+  [[nodiscard]] bool has_room() const { return count_ < most_shown; }
+
+  /// A DeclarationError that shows each fault, in the file's order.
+  [[nodiscard]] Failure failure();
+
+ private:
+  struct Fault {
+    Span span;
+    std::string message;
+    std::string help;
+  };
+
+  [[nodiscard]] std::string show(const Fault& fault, std::size_t line) const;
+
+  std::string_view name_;
+  std::string_view source_;
+  std::vector<Fault> faults_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace isthmus

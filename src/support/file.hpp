@@ -1,0 +1,15 @@
+// Reading a whole file.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "support/result.hpp"
+
+namespace isthmus {
+
+/// Fails with `kind`, naming the path and the cause, also for a file of more than `limit` bytes.
+[[nodiscard]] Result<std::string> read_file(const std::string& path, std::size_t limit,
+                                            ErrorKind kind);
+
+}  // namespace isthmus

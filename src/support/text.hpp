@@ -1,0 +1,46 @@
+// Building the text of messages.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace isthmus {
+
+[[nodiscard]] std::string format_erased(fmt::string_view pattern, fmt::format_args arguments);
+
+/// fmt::format, compiled once.
+template <typename... Arguments>
+[[nodiscard]] std::string text(fmt::format_string<const Arguments&...> pattern,
+                               const Arguments&... arguments) {
+  return format_erased(pattern, fmt::make_format_args(arguments...));
+}
+
+[[nodiscard]] std::string join(std::span<const std::string> parts, std::string_view separator);
+
+/// "1 argument", "2 arguments".
+[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
+
+/// `bytes` as a double-quoted literal, with escapes.
+[[nodiscard]] std::string string_literal(std::string_view bytes);
+
+/// Finds the candidate that a mistyped word most likely meant.
+class NearestMatch {
+ public:
+  explicit NearestMatch(std::string_view word);
+
+  void consider(std::string_view candidate);
+
+  /// "did you mean `x`?", or `otherwise` if nothing came close.
+  [[nodiscard]] std::string suggestion(std::string_view otherwise = {}) const;
+
+ private:
+  std::string_view word_;
+  std::string best_;
+  std::size_t distance_;
+};
+
+}  // namespace isthmus
