@@ -1,0 +1,17 @@
+// What kind of library a file is, judged before the loader sees it.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "support/result.hpp"
+
+namespace isthmus {
+
+enum class LibraryKind : std::uint8_t { shared, archive, other };
+
+/// Refuses what the loader would misreport or crash on: it calls a library for another CPU
+/// missing, and dies of SIGBUS in a truncated one. The error holds the cause alone.
+[[nodiscard]] Result<LibraryKind> inspect_library(const std::filesystem::path& file);
+
+}  // namespace isthmus

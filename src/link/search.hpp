@@ -1,0 +1,19 @@
+// From the value of a `@link` to a file.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+#include "support/result.hpp"
+
+namespace isthmus {
+
+/// The first file that `name` (a bare name, a file name or a path from `base`) can mean, in
+/// `folders` and then wherever the loader looks. Whether it loads plays no part in the choice, so
+/// a broken library is never passed over for another.
+[[nodiscard]] Result<std::filesystem::path> find_library(
+    std::string_view name, const std::filesystem::path& base,
+    std::span<const std::filesystem::path> folders);
+
+}  // namespace isthmus
