@@ -68,11 +68,11 @@ class TrampolineShape {
 
  private:
   friend class Trampoline;
-  virtual void release(void* slot) const = 0;
+  virtual void release(void* address, void* slot) const = 0;
 };
 
 inline Trampoline::~Trampoline() {
-  if (shape_ != nullptr) shape_->release(slot_);
+  if (shape_ != nullptr) shape_->release(address_, slot_);
 }
 
 /// One row of a capability table.

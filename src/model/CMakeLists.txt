@@ -1,3 +1,3 @@
 isthmus_library(model
-  SOURCES scalar.cpp signature.cpp target.cpp type.cpp
+  SOURCES layout.cpp scalar.cpp signature.cpp target.cpp type.cpp
   USES isthmus_support)

@@ -1,0 +1,15 @@
+// A placement as machine code, in each direction. It is written once for both CPUs.
+#pragma once
+
+#include "abi/placement.hpp"
+#include "backends/jit/assembler.hpp"
+
+namespace isthmus {
+
+/// A `Thunk::entry`: from the record to the registers, and the result back.
+void generate_thunk(Assembler& out, const Placement& placement);
+
+/// A `Slot::entry`: from the registers to a record for the slot's handler, and the result back.
+void generate_callback(Assembler& out, const Placement& placement);
+
+}  // namespace isthmus

@@ -1,0 +1,83 @@
+#include "backends/jit/jit.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "backends/jit/generate.hpp"
+#include "backends/pages.hpp"
+#include "backends/sharing.hpp"
+
+namespace isthmus {
+namespace {
+
+std::unique_ptr<Assembler> host_assembler() {
+#if defined(__x86_64__)
+  return x86_64_assembler();
+#else
+  return aarch64_assembler();
+#endif
+}
+
+/// Each piece of code gets fresh private pages, which are sealed before anything runs them and
+/// never written again. So there is no writable alias, no descriptor, and nothing shared across
+/// `fork`.
+class CodeSpace {
+ public:
+  Result<void*> install(std::span<const std::byte> code) {
+    const std::size_t size = align_up(code.size(), page_size());
+    if (fresh_.size() < size) {
+      auto pages = map_pages(std::max(size, batch_size));
+      if (!pages) return failure_of(pages);
+      fresh_ = *pages;
+    }
+    if (stagger_ + code.size() > size) stagger_ = 0;
+    std::byte* start = fresh_.data() + stagger_;
+    std::memcpy(start, code.data(), code.size());
+    if (auto sealed = seal_pages(fresh_.first(size)); !sealed) return failure_of(sealed);
+    fresh_ = fresh_.subspan(size);
+    stagger_ += align_up(code.size(), cache_line);
+    return start;
+  }
+
+ private:
+  static constexpr std::size_t batch_size = std::size_t{64} << 10;
+  static constexpr std::size_t cache_line = 64;
+
+  std::span<std::byte> fresh_;
+  /// If all code began a page, it would all compete for one set of the instruction cache.
+  std::size_t stagger_ = 0;
+};
+
+class JitBackend final : public SharingBackend {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "jit"; }
+  [[nodiscard]] std::span<const Capability> capabilities() const override { return {}; }
+
+ private:
+  Result<Thunk> make_thunk(const Placement& placement) override {
+    auto code = compile(generate_thunk, placement);
+    if (!code) return failure_of(code);
+    return Thunk{reinterpret_cast<decltype(Thunk::entry)>(*code)};
+  }
+
+  Result<Slot> make_entry(const Placement& placement) override {
+    auto code = compile(generate_callback, placement);
+    if (!code) return failure_of(code);
+    return Slot{*code};
+  }
+
+  Result<void*> compile(void (*generate)(Assembler&, const Placement&),
+                        const Placement& placement) {
+    const auto assembler = host_assembler();
+    generate(*assembler, placement);
+    return space_.install(assembler->code());
+  }
+
+  CodeSpace space_;
+};
+
+}  // namespace
+
+Backend* new_jit_backend() { return new JitBackend; }
+
+}  // namespace isthmus

@@ -1,0 +1,33 @@
+// The table of stubs that gives each callback an address of its own.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "backends/backend.hpp"
+
+namespace isthmus {
+
+/// One callback's data. Its stub jumps to `entry`, with the slot's address in `r10` on x86-64, and
+/// in `x16` and `x18` on AArch64.
+struct Slot {
+  const void* entry;
+  std::array<void*, 2> entry_data;
+  CallbackHandler handler;
+  void* context;
+};
+
+/// Stubs, which never change, and the writable slots that they lead to.
+struct StubTable {
+  static constexpr std::size_t stub_size = 16;
+
+  std::byte* stubs = nullptr;
+  Slot* slots = nullptr;
+  std::size_t count = 0;
+};
+
+/// A new copy of the table, for good. It needs no executable memory if it can be mapped from a
+/// file, and keeps no file open.
+[[nodiscard]] Result<StubTable> map_stub_table();
+
+}  // namespace isthmus
