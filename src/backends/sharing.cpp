@@ -35,14 +35,13 @@ std::string shape_of(const Placement& placement) {
   return key;
 }
 
-}  // namespace
-
-Result<Placement> SharingBackend::place_here(const Target& target,
-                                             const Signature& signature) const {
+Result<Placement> place_here(const Target& target, const Signature& signature) {
   if (target.cpu == Target::host().cpu) return place(target, signature);
-  return fail(ErrorKind::unsupported, "the {} backend cannot run code for {} on {}", name(),
-              target.triple(), Target::host().triple());
+  return fail(ErrorKind::unsupported, "code for {} cannot run on {}", target.triple(),
+              Target::host().triple());
 }
+
+}  // namespace
 
 Result<Thunk> SharingBackend::thunk(const Target& target, const Signature& signature) {
   auto placement = place_here(target, signature);

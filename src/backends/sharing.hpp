@@ -23,9 +23,6 @@ class SharingBackend : public Backend {
   /// The slot's entry and its data.
   [[nodiscard]] virtual Result<Slot> make_entry(const Placement& placement) = 0;
 
-  [[nodiscard]] Result<Placement> place_here(const Target& target,
-                                             const Signature& signature) const;
-
   std::unordered_map<std::string, Thunk> thunks_;
   std::unordered_map<std::string, PooledShape> shapes_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "backends/capabilities.hpp"
 #include "backends/jit/generate.hpp"
 #include "backends/pages.hpp"
 #include "backends/sharing.hpp"
@@ -51,7 +52,11 @@ class CodeSpace {
 class JitBackend final : public SharingBackend {
  public:
   [[nodiscard]] std::string_view name() const override { return "jit"; }
-  [[nodiscard]] std::span<const Capability> capabilities() const override { return {}; }
+
+  [[nodiscard]] std::span<const Capability> capabilities() const override {
+    static constexpr auto table = capability_table(true);
+    return table;
+  }
 
  private:
   Result<Thunk> make_thunk(const Placement& placement) override {

@@ -1,0 +1,35 @@
+// What each backend executes, as data.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "backends/backend.hpp"
+
+namespace isthmus {
+
+namespace capability {
+/// Calls only: a callback reads such an argument wherever its caller put it.
+constexpr std::string_view over_aligned_stack = "stack arguments aligned beyond 16 bytes";
+constexpr std::string_view win64_wide_result = "128-bit integer results on Win64";
+}  // namespace capability
+
+/// Every backend has the same rows, in the same order.
+constexpr auto capability_table(bool writes_code) {
+  return std::to_array<Capability>({
+      {"calls", true},
+      {"callbacks", true},
+      {"variadic arguments", true},
+      {"128-bit integers", true},
+      {"long double", true},
+      {"structs by value", true},
+      {"unions by value", true},
+      {"packed structs by value", true},
+      {"bit-fields by value", true},
+      {capability::over_aligned_stack, writes_code},
+      {capability::win64_wide_result, writes_code},
+      {"running without executable memory", !writes_code},
+  });
+}
+
+}  // namespace isthmus
