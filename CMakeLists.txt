@@ -5,10 +5,7 @@ option(ISTHMUS_HOSTS "Build the Python and Lua hosts and the command line" ON)
 option(ISTHMUS_TESTS "Build the tests" OFF)
 
 include(cmake/Compiler.cmake)
-
-find_package(fmt REQUIRED)
-find_package(tl-expected REQUIRED)
-find_package(Threads REQUIRED)
+include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
 if(ISTHMUS_HOSTS)
@@ -17,4 +14,5 @@ endif()
 if(ISTHMUS_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  include(cmake/PytestNeeds.cmake)
 endif()

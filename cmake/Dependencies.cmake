@@ -1,0 +1,42 @@
+# Looks for every dependency at the start, so that one message names all the packages to install.
+set(missing_packages "")
+
+macro(require_package debian_package name)
+  find_package(${name} ${ARGN} QUIET)
+  if(NOT ${name}_FOUND)
+    list(APPEND missing_packages ${debian_package})
+  endif()
+endmacro()
+
+macro(require_header debian_package header)
+  find_path(ISTHMUS_HEADERS_${debian_package} ${header})
+  mark_as_advanced(ISTHMUS_HEADERS_${debian_package})
+  # A cross build's headers lie wherever its toolchain file says.
+  if(NOT ISTHMUS_HEADERS_${debian_package} AND NOT CMAKE_CROSSCOMPILING)
+    list(APPEND missing_packages ${debian_package})
+  endif()
+endmacro()
+
+find_package(Threads REQUIRED)
+require_package(libfmt-dev fmt)
+require_package(libexpected-dev tl-expected)
+require_header(libffi-dev ffi.h)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  require_header(libxbyak-dev xbyak/xbyak.h)
+endif()
+if(ISTHMUS_HOSTS)
+  require_header(libcli11-dev CLI/CLI.hpp)
+  require_header(nlohmann-json3-dev nlohmann/json.hpp)
+  require_package(liblua5.4-dev Lua 5.4 EXACT)
+  require_package(python3-dev Python 3.11 COMPONENTS Interpreter Development.Module)
+endif()
+if(ISTHMUS_TESTS)
+  require_header(libgtest-dev gtest/gtest.h)
+  require_header(libgmock-dev gmock/gmock.h)
+endif()
+
+if(missing_packages)
+  list(JOIN missing_packages " " names)
+  message(FATAL_ERROR "Missing dependencies. Run scripts/build, or on Debian:\n"
+    "  apt-get install ${names}")
+endif()
