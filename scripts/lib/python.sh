@@ -26,13 +26,13 @@ pip_wheel() {
     compgen -G "$prefix/usr/share/python-wheels/pip-*.whl"; } | tail -n 1
 }
 
-# need_venv FOLDER PYTHON REQUIREMENTS
+# need_venv FOLDER PYTHON REQUIREMENTS [VENV_OPTION]
 need_venv() {
   local folder=$1 python=$2 requirements=$3 identity pip
   identity="$PWD $python $("$python" --version)"
   if [[ ! -e $folder/identity || $(<"$folder/identity") != "$identity" ]]; then
     "$python" -c 'import venv' 2>/dev/null || need_packages python3
-    "$python" -m venv --clear --without-pip "$folder"
+    "$python" -m venv --clear --without-pip "${@:4}" "$folder"
     echo "$identity" >"$folder/identity"
   fi
   if cmp -s "$requirements" "$folder/${requirements##*/}"; then return; fi

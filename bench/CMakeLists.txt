@@ -1,0 +1,37 @@
+# The library that the benchmarks call, and the compiled peers. scripts/bench builds this project.
+cmake_minimum_required(VERSION 3.25)
+project(IsthmusPeers LANGUAGES C CXX)
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Lua 5.4 EXACT REQUIRED)
+find_package(ZLIB REQUIRED)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+# The peers get the same code generation as the engine.
+add_compile_options(-fno-plt)
+
+add_library(subject SHARED subject/subject.c)
+target_include_directories(subject PUBLIC subject)
+foreach(group calls structs callbacks handles)
+  configure_file(subject/${group}.ffi ${group}.ffi COPYONLY)
+endforeach()
+
+python_add_library(python_extension MODULE peers/python_extension.c)
+nanobind_add_module(nanobind_extension NOMINSIZE peers/nanobind_extension.cpp)
+add_custom_command(OUTPUT cffi_extension.c
+  COMMAND Python::Interpreter "${PROJECT_SOURCE_DIR}/cffi_source.py" cffi_extension.c
+  DEPENDS cffi_source.py subject/subject.h VERBATIM)
+python_add_library(cffi_extension MODULE cffi_extension.c)
+
+add_library(lua_module MODULE peers/lua_module.c)
+set_target_properties(lua_module PROPERTIES PREFIX "")
+target_include_directories(lua_module PRIVATE "${LUA_INCLUDE_DIR}")
+
+foreach(peer python_extension nanobind_extension cffi_extension lua_module)
+  target_link_libraries(${peer} PRIVATE subject)
+endforeach()
+
+add_library(deflate_loop MODULE peers/deflate_loop.c)
+target_link_libraries(deflate_loop PRIVATE ZLIB::ZLIB)

@@ -1,0 +1,60 @@
+"""What a run covers, and its Markdown tables."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from statistics import geometric_mean
+
+from rows import ROWS, Row
+
+
+@dataclass(frozen=True)
+class Selection:
+    row_words: Sequence[str]
+    peer_words: Sequence[str]
+    quick: bool
+
+    def has_row(self, *names: str) -> bool:
+        return _matches(self.row_words, names)
+
+    def rows(self) -> list[Row]:
+        return [row for row in ROWS if self.has_row(row.group, row.name)]
+
+    def peers(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if _matches(self.peer_words, [name])]
+
+    def rounds(self, usual: int) -> int:
+        return max(1, usual // 8) if self.quick else usual
+
+
+def _matches(words: Sequence[str], names: Iterable[str]) -> bool:
+    return not words or any(word.lower() in name.lower() for name in names for word in words)
+
+
+def print_table(title: str, lines: Sequence[Sequence[str]], note: str) -> None:
+    widths = [max(4, *map(len, column)) for column in zip(*lines, strict=True)]
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+    print(f"\n## {title}\n")
+    for label, *cells in [lines[0], rule, *lines[1:]]:
+        padded = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
+        print("|", " | ".join([label.ljust(widths[0]), *padded]), "|")
+    print(f"\n{note}", flush=True)
+
+
+def ratio_lines(label: str, peers: Sequence[str], times: Sequence[float]) -> list[list[str]]:
+    if "Isthmus" not in peers:
+        return []
+    ours = times[peers.index("Isthmus")]
+    return [[label, *(f"{time / ours:.2f}" for time in times)]]
+
+
+def call_lines(peers: Sequence[str], times: dict[Row, list[float]]) -> list[list[str]]:
+    """A line for each row, and each group's geometric mean. `times` follow the order of `peers`."""
+    lines = [["ns", *peers]]
+    for group, members in groupby(times, key=lambda row: row.group):
+        rows = list(members)
+        means = [geometric_mean(times[row][at] for row in rows) for at in range(len(peers))]
+        lines += [[row.name, *(f"{time:.1f}" for time in times[row])] for row in rows]
+        lines.append([f"**{group}: geometric mean**", *(f"{mean:.1f}" for mean in means)])
+        lines += ratio_lines(f"**{group}: time / Isthmus's**", peers, means)
+    return lines
