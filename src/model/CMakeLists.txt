@@ -1,3 +1,21 @@
 isthmus_library(model
-  SOURCES layout.cpp scalar.cpp signature.cpp target.cpp type.cpp
+  SOURCES
+    evaluate.cpp
+    expression.cpp
+    layout.cpp
+    method.cpp
+    scalar.cpp
+    signature.cpp
+    spelling.cpp
+    target.cpp
+    type.cpp
+    validate.cpp
+    validation/context.cpp
+    validation/expressions.cpp
+    validation/methods.cpp
+    validation/names.cpp
+    validation/order.cpp
+    validation/ownership.cpp
+    validation/structs.cpp
+    validation/types.cpp
   USES isthmus_support)

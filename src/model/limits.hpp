@@ -6,8 +6,14 @@
 namespace isthmus::limits {
 
 constexpr std::uint64_t file_size = std::uint64_t{64} << 20;
-/// Of types and expressions, and of declarations that are defined by one another.
-constexpr std::uint32_t nesting = 128;
+/// Of types, and of expressions.
+constexpr std::uint32_t nesting = 256;
+/// Of functions whose expressions call one another.
+constexpr std::uint32_t call_depth = 16;
+/// Of declarations that are each defined by a later one.
+constexpr std::uint32_t definition_depth = 1024;
+/// In one struct, with those of the structs inside it.
+constexpr std::uint64_t fields = 1 << 20;
 constexpr std::uint32_t parameters = 4096;
 constexpr std::uint64_t struct_size = std::uint64_t{1} << 31;
 constexpr std::uint32_t alignment = 4096;

@@ -21,6 +21,14 @@ bool Type::is_plain() const {
   }
 }
 
+bool Type::pins() const {
+  switch (kind) {
+    case TypeKind::structure: return structure->pins;
+    case TypeKind::array: return element->pins();
+    default: return kind != TypeKind::scalar && kind != TypeKind::pointer;
+  }
+}
+
 const Member* Struct::member(std::string_view member_name) const {
   const auto found = std::ranges::find_if(
       members, [&](const Member& each) { return each.field->name == member_name; });

@@ -12,6 +12,7 @@
 namespace isthmus {
 
 struct Expression;
+struct Manifest;
 struct Method;
 struct Struct;
 struct Enum;
@@ -43,6 +44,8 @@ struct Type {
   std::uint8_t unit_size = 1;  ///< Of a string: 1 for UTF-8, 2 for UTF-16, 4 for UTF-32.
   bool nullable = false;
   bool nul_terminated = false;  ///< `[T; nul]`.
+  bool same_thread = false;     ///< Of a callback: C calls it only on the thread that passed it.
+  std::uint16_t depth = 0;      ///< How far types nest inside it.
   std::string name;             ///< As written, where it was written as a name.
   Span span;
 
@@ -70,6 +73,8 @@ struct Type {
   }
   /// Whether it holds no pointer, so that its bytes can be copied and shown freely.
   [[nodiscard]] bool is_plain() const;
+  /// Whether it holds a pointer to something that has to be kept alive.
+  [[nodiscard]] bool pins() const;
 };
 
 /// What every named declaration has.
@@ -77,7 +82,8 @@ struct Declaration {
   std::string name;
   std::string public_name;  ///< `name` without the file's prefix.
   std::string doc;
-  Span span;  ///< Of the name.
+  Span span;                           ///< Of the name.
+  const Manifest* manifest = nullptr;  ///< That declares it.
 };
 
 struct Field {
@@ -115,10 +121,61 @@ struct Struct : Declaration {
   std::uint32_t natural_alignment = 1;  ///< What its fields need, before `align(n)`.
 
   bool plain = true;
+  bool pins = false;
+  std::uint64_t field_count = 0;  ///< Nested ones included, which bounds every walk over it.
   std::vector<Member> members;
   Type type;  ///< This struct, by value.
 
   [[nodiscard]] const Member* member(std::string_view member_name) const;
+};
+
+struct Constant : Declaration {
+  Expression* expression = nullptr;   ///< Constant, once validated.
+  const Enum* enumeration = nullptr;  ///< That it is a member of.
+};
+
+struct Alias : Declaration {
+  Type type;
+};
+
+struct Enum : Declaration {
+  Type type;
+  std::vector<Constant*> members;
+};
+
+enum class HandleForm : std::uint8_t {
+  opaque,
+  allocated,  ///< `= S`: we allocate the struct.
+  in_place,   ///< `= ref S`: C allocates it.
+  integer,    ///< `: c_int`.
+};
+
+struct Handle : Declaration {
+  HandleForm form = HandleForm::opaque;
+  Type underlying;      ///< The struct or the integer.
+  std::string release;  ///< The function in `free(…)`, if any.
+  bool thread_safe = false;
+  bool same_thread = false;
+
+  Type type;  ///< This handle.
+};
+
+/// `ok`, `message` and `errno`: when a call has failed, and what to say then.
+struct Success {
+  std::vector<Expression*> ok;  ///< Constants, or one condition.
+  Expression* message = nullptr;
+  bool from_errno = false;
+};
+
+struct Status : Declaration {
+  Type type;
+  Success success;
+};
+
+/// `extern var`.
+struct Variable : Declaration {
+  std::string symbol;
+  Type type;
 };
 
 inline std::uint64_t Type::size() const {

@@ -27,6 +27,7 @@ enum class ErrorKind : std::uint8_t {
   policy,
   status,
   closed,
+  busy,
 };
 
 constexpr bool is_engine_error(ErrorKind kind) { return kind >= ErrorKind::declaration; }
@@ -45,6 +46,7 @@ constexpr std::string_view class_name(ErrorKind kind) {
     case ErrorKind::policy: return "PolicyError";
     case ErrorKind::status: return "StatusError";
     case ErrorKind::closed: return "ClosedError";
+    case ErrorKind::busy: return "BusyError";
   }
   return "Error";
 }
@@ -52,6 +54,8 @@ constexpr std::string_view class_name(ErrorKind kind) {
 struct Error {
   ErrorKind kind;
   std::string message;
+  std::int64_t code = 0;        ///< Of a failed status.
+  std::uint32_t reason_at = 0;  ///< Where the library's own words start in `message`.
 };
 
 template <typename T = void>

@@ -1,0 +1,40 @@
+#include "model/method.hpp"
+
+namespace isthmus {
+namespace {
+
+bool admits_one_value(const Expression& ok) {
+  if (ok.is_constant) return true;
+  if (ok.kind == ExpressionKind::unary) {
+    return ok.op == Operator::logical_not && ok.operands[0]->kind == ExpressionKind::result;
+  }
+  if (ok.kind != ExpressionKind::binary || ok.op != Operator::equal) return false;
+  const auto fixes = [&](int side) {
+    return ok.operands[side]->kind == ExpressionKind::result && ok.operands[1 - side]->is_constant;
+  };
+  return fixes(0) || fixes(1);
+}
+
+}  // namespace
+
+bool Method::returns_result() const {
+  if (result.type.kind == TypeKind::unit) return false;
+  return success.ok.size() != 1 || !admits_one_value(*success.ok[0]);
+}
+
+Signature Method::signature() const {
+  Signature lowered{.variadic_from = variadic_from};
+  lowered.parameters.reserve(parameters.size());
+  for (const Parameter& parameter : parameters) {
+    lowered.parameters.push_back(parameter.direction == Direction::in ? abi_type_of(parameter.type)
+                                                                      : AbiType{});
+  }
+  if (result.type.kind != TypeKind::unit) lowered.result = abi_type_of(result.type);
+  return lowered;
+}
+
+AbiType abi_type_of(const Type& type) {
+  return {type.scalar, type.kind == TypeKind::structure ? type.structure : nullptr};
+}
+
+}  // namespace isthmus

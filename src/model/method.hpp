@@ -1,0 +1,115 @@
+// A function with its whole contract. A function pointer's type is one too, without a name.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/expression.hpp"
+#include "model/signature.hpp"
+#include "model/type.hpp"
+
+namespace isthmus {
+
+enum class Direction : std::uint8_t { in, out, inout };
+
+enum class Ownership : std::uint8_t { unstated, owned, borrowed, consumed, kept, scoped };
+
+/// What a lifetime is tied to: the `x` of `borrowed(x)`, `needs(x)`, `kept(x)` or `invalidates(x)`.
+struct Anchor {
+  enum class Kind : std::uint8_t { parameter, result, forever, once, until };
+
+  Kind kind = Kind::forever;
+  std::string name;
+  Span span;
+  std::uint32_t index = 0;  ///< Of the parameter, for `parameter` and `until`.
+};
+
+/// A parameter, or the result.
+struct Parameter {
+  std::string name;
+  Span span;
+  Type type;
+  Direction direction = Direction::in;
+  Expression* computed = nullptr;  ///< `= expr`.
+  Expression* used = nullptr;
+  Expression* raises = nullptr;
+
+  Ownership ownership = Ownership::unstated;
+  std::string release;  ///< The `f` of `owned(f)`.
+  Anchor anchor;        ///< Of `borrowed` and `kept`.
+  bool replaces = false;
+  std::vector<Anchor> needs;
+
+  bool is_notifier = false;  ///< We supply it, for another parameter's `kept(until …)`.
+  bool is_length = false;    ///< It is another parameter's length.
+
+  /// Whether the caller passes it.
+  [[nodiscard]] bool is_visible() const {
+    return direction != Direction::out && computed == nullptr && !is_notifier;
+  }
+  [[nodiscard]] bool is_returned() const {
+    return direction != Direction::in && computed == nullptr;
+  }
+  /// Whether a host function that serves as a callback receives it.
+  [[nodiscard]] bool is_shown() const {
+    return direction != Direction::out && name != "_" && !is_length;
+  }
+  /// An `out` or `inout` whose elements C writes into memory of ours.
+  [[nodiscard]] bool is_allocated() const {
+    return direction != Direction::in && type.access == Access::unstated &&
+           (type.kind == TypeKind::buffer || (type.kind == TypeKind::string && type.length));
+  }
+  /// An `out` or `inout` that crosses as a pointer to one value of its type.
+  [[nodiscard]] bool is_cell() const { return direction != Direction::in && !is_allocated(); }
+};
+
+/// One thing to do between converting the arguments and calling.
+struct Preparation {
+  enum class Kind : std::uint8_t { require, compute, allocate };
+
+  Kind kind;
+  std::uint32_t index;  ///< Of the requirement, or of the parameter.
+};
+
+struct Method : Declaration {
+  std::string symbol;
+  std::vector<Parameter> parameters;
+  Parameter result;
+  std::optional<std::uint32_t> variadic_from;
+
+  std::vector<Expression*> requirements;
+  Success success;  ///< Validation fills in what the result's status says.
+  std::vector<Anchor> invalidates;
+  bool blocking = false;
+  bool concurrent = false;
+  bool is_unsafe = false;
+  bool is_export = false;
+
+  std::vector<Preparation> preparations;  ///< In the order of their dependencies.
+  bool reads_errno = false;
+
+  /// A result with only one successful value is not returned.
+  [[nodiscard]] bool returns_result() const;
+  [[nodiscard]] Signature signature() const;
+
+  /// Calls `visit` on each expression that a call may evaluate.
+  template <typename Visit>
+  void for_each_expression(const Visit& visit) const {
+    for (const Parameter& parameter : parameters) {
+      visit(parameter.type.length);
+      visit(parameter.computed);
+      visit(parameter.used);
+    }
+    visit(result.type.length);
+    for (const Expression* requirement : requirements) visit(requirement);
+    for (const Expression* ok : success.ok) visit(ok);
+    visit(success.message);
+  }
+};
+
+/// How a value of this type crosses.
+[[nodiscard]] AbiType abi_type_of(const Type& type);
+
+}  // namespace isthmus

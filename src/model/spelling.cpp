@@ -1,0 +1,144 @@
+#include "model/spelling.hpp"
+
+#include <vector>
+
+namespace isthmus {
+namespace {
+
+std::string spell_all(const std::vector<Expression*>& expressions) {
+  std::vector<std::string> parts;
+  parts.reserve(expressions.size());
+  for (const Expression* expression : expressions) parts.push_back(spell(*expression));
+  return join(parts, ", ");
+}
+
+/// In parentheses, if it binds less tightly than `precedence`.
+std::string spell_operand(const Expression& operand, int precedence) {
+  const bool is_loose =
+      operand.kind == ExpressionKind::conditional ||
+      (operand.kind == ExpressionKind::binary && precedence_of(operand.op) < precedence);
+  return is_loose ? text("({})", spell(operand)) : spell(operand);
+}
+
+std::string spell_brackets(const Type& type) {
+  std::string extent = type.nul_terminated ? "; nul" : "";
+  if (type.length != nullptr) extent = "; " + spell(*type.length);
+  if (type.position != nullptr) extent += " from " + spell(*type.position);
+  return text("[{}{}]", spell(*type.element), extent);
+}
+
+std::string spell_bare(const Type& type) {
+  if (type.kind == TypeKind::string && type.length != nullptr && type.name.starts_with("string")) {
+    return text("{}({})", type.name, spell(*type.length));
+  }
+  if (!type.name.empty()) return type.name;
+  switch (type.kind) {
+    case TypeKind::raw_pointer: return "*" + spell(*type.element);
+    case TypeKind::reference: return spell(*type.element);
+    case TypeKind::buffer:
+    case TypeKind::array: return spell_brackets(type);
+    case TypeKind::function:
+      return type.nullable ? text("({})", spell(*type.function)) : spell(*type.function);
+    default: return "Unit";
+  }
+}
+
+std::string spell_anchor(const Anchor& anchor) {
+  return anchor.kind == Anchor::Kind::until ? "until " + anchor.name : anchor.name;
+}
+
+std::string spell_ownership(const Parameter& parameter) {
+  switch (parameter.ownership) {
+    case Ownership::unstated: return "";
+    case Ownership::owned:
+      return parameter.release.empty() ? "owned " : text("owned({}) ", parameter.release);
+    case Ownership::borrowed: return text("borrowed({}) ", spell_anchor(parameter.anchor));
+    case Ownership::consumed: return "consumed ";
+    case Ownership::scoped: return "scoped ";
+    case Ownership::kept:
+      return text("kept({}{}) ", spell_anchor(parameter.anchor),
+                  parameter.replaces ? ", replaces" : "");
+  }
+  return "";
+}
+
+std::string spell_clauses(const Method& method) {
+  std::string clauses;
+  for (const Expression* requirement : method.requirements) {
+    clauses += text(" requires({})", spell(*requirement));
+  }
+  if (!method.success.ok.empty()) clauses += text(" ok({})", spell_all(method.success.ok));
+  if (method.success.from_errno) clauses += " errno";
+  for (const Anchor& anchor : method.invalidates) clauses += text(" invalidates({})", anchor.name);
+  if (method.blocking) clauses += " blocking";
+  if (method.concurrent) clauses += " concurrent";
+  return clauses;
+}
+
+}  // namespace
+
+std::string spell(const Type& type) {
+  std::string spelled = type.same_thread ? "same_thread " : "";
+  if (type.access != Access::unstated) spelled += type.access == Access::ref ? "ref " : "mut ";
+  spelled += spell_bare(type);
+  if (type.nullable && type.kind != TypeKind::pointer && type.kind != TypeKind::raw_pointer) {
+    spelled += '?';
+  }
+  return spelled;
+}
+
+std::string spell(const Operand& value) {
+  if (value.sort == Sort::integer) return text("{}", value.integer);
+  if (value.sort == Sort::real) return text("{}", value.real);
+  if (value.address == nullptr) return "null";
+  return value.sort == Sort::text ? string_literal(value.as_text()) : text("{}", value.address);
+}
+
+std::string spell(const Expression& expression) {
+  const auto& operands = expression.operands;
+  const int precedence = precedence_of(expression.op);
+  switch (expression.kind) {
+    case ExpressionKind::literal: return spell(expression.value);
+    case ExpressionKind::field: return text("{}.{}", spell(*operands[0]), expression.name);
+    case ExpressionKind::size: return text("sizeof({})", spell(*expression.measured));
+    case ExpressionKind::length:
+    case ExpressionKind::call: return text("{}({})", expression.name, spell_all(operands));
+    case ExpressionKind::unary:
+      return text("{}{}", spelling_of(expression.op), spell_operand(*operands[0], precedence));
+    case ExpressionKind::binary:
+      return text("{} {} {}", spell_operand(*operands[0], precedence), spelling_of(expression.op),
+                  spell_operand(*operands[1], precedence + 1));
+    case ExpressionKind::conditional:
+      return text("{} ? {} : {}", spell_operand(*operands[0], 0), spell(*operands[1]),
+                  spell(*operands[2]));
+    default: return expression.name;
+  }
+}
+
+std::string spell(const Parameter& parameter) {
+  std::string spelled;
+  if (parameter.direction != Direction::in) {
+    spelled = parameter.direction == Direction::out ? "out " : "inout ";
+  }
+  spelled += spell_ownership(parameter);
+  for (const Anchor& anchor : parameter.needs) spelled += text("needs({}) ", anchor.name);
+  if (parameter.used != nullptr) spelled += text("used({}) ", spell(*parameter.used));
+  if (parameter.raises != nullptr) spelled += text("raises({}) ", spell(*parameter.raises));
+  spelled += spell(parameter.type);
+  if (parameter.computed != nullptr) spelled += " = " + spell(*parameter.computed);
+  return spelled;
+}
+
+std::string spell(const Method& method) {
+  std::vector<std::string> parts;
+  parts.reserve(method.parameters.size() + 1);
+  for (const Parameter& parameter : method.parameters) {
+    parts.push_back(parameter.name + ": " + spell(parameter));
+  }
+  if (method.variadic_from) parts.emplace(parts.begin() + *method.variadic_from, "...");
+  std::string spelled = text("{}({})", method.name.empty() ? "fn" : method.name, join(parts, ", "));
+  if (method.result.type.kind != TypeKind::unit) spelled += " -> " + spell(method.result);
+  return spelled + spell_clauses(method);
+}
+
+}  // namespace isthmus

@@ -1,0 +1,116 @@
+#include "model/validation/names.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+namespace isthmus::validation {
+namespace {
+
+/// The longest prefix goes, provided that a name is left.
+std::string public_name_of(std::string_view name, const std::vector<std::string>& prefixes) {
+  std::size_t dropped = 0;
+  for (const std::string& prefix : prefixes) {
+    if (name.size() > prefix.size() && name.starts_with(prefix) &&
+        std::isdigit(static_cast<unsigned char>(name[prefix.size()])) == 0) {
+      dropped = std::max(dropped, prefix.size());
+    }
+  }
+  return std::string(name.substr(dropped));
+}
+
+enum class Role : std::uint8_t { type, function, value };
+
+class PublicNames {
+ public:
+  PublicNames(const Manifest& manifest, Diagnostics& diagnostics)
+      : manifest_(manifest),
+        diagnostics_(diagnostics),
+        has_unsafe_(std::ranges::any_of(manifest.methods, &Method::is_unsafe)) {}
+
+  void claim(Declaration& declaration, Role role) {
+    declaration.public_name = public_name_of(declaration.name, manifest_.prefixes);
+    declaration.manifest = &manifest_;
+    const std::string& name = declaration.public_name;
+    if (role != Role::type && (name == "types" || (name == "unsafe" && has_unsafe_))) {
+      diagnostics_.error(declaration.span, text("the library keeps the name `{}` for itself", name),
+                         "rename it; `symbol(\"…\")` names the C symbol");
+    }
+    Claims& claims = claims_[name];
+    for (const Role other : {Role::type, Role::function, Role::value}) {
+      // As in C, a type and a function may share a name.
+      const bool may_share = role != other && role != Role::value && other != Role::value;
+      const Declaration* rival = claims[static_cast<std::size_t>(other)];
+      if (rival != nullptr && !may_share) return report_clash(*rival, declaration);
+    }
+    claims[static_cast<std::size_t>(role)] = &declaration;
+  }
+
+ private:
+  using Claims = std::array<const Declaration*, 3>;
+
+  void report_clash(const Declaration& one, const Declaration& other) {
+    const Span later = one.span.begin > other.span.begin ? one.span : other.span;
+    diagnostics_.error(later,
+                       one.name == other.name
+                           ? text("`{}` is declared twice", one.name)
+                           : text("`{}` and `{}` have the same public name, `{}`", one.name,
+                                  other.name, one.public_name),
+                       "rename one of them; `symbol(\"…\")` names a function's C symbol");
+  }
+
+  const Manifest& manifest_;
+  Diagnostics& diagnostics_;
+  bool has_unsafe_;
+  std::unordered_map<std::string_view, Claims> claims_;
+};
+
+bool is_built_in(const Manifest& manifest, std::string_view name) {
+  return manifest.target.scalar_named(name) ||
+         std::ranges::find(built_in_type_names(), name) != built_in_type_names().end();
+}
+
+}  // namespace
+
+std::span<const std::string_view> built_in_type_names() {
+  static constexpr std::array<std::string_view, 5> names{"Unit", "Ptr", "string", "string16",
+                                                         "wstring"};
+  return names;
+}
+
+Names::Names(Manifest& manifest, Diagnostics& diagnostics) {
+  PublicNames public_names(manifest, diagnostics);
+  const auto add_types = [&](auto& declarations) {
+    for (auto& declaration : declarations) {
+      if (is_built_in(manifest, declaration.name)) {
+        diagnostics.error(declaration.span, text("`{}` is a built-in type", declaration.name),
+                          "choose another name");
+      }
+      public_names.claim(declaration, Role::type);
+      types.emplace(declaration.name, &declaration);
+      manifest.types.push_back({&declaration, &declaration.type});
+    }
+  };
+  add_types(manifest.aliases);
+  add_types(manifest.enums);
+  add_types(manifest.structs);
+  add_types(manifest.handles);
+  add_types(manifest.statuses);
+  for (Constant& constant : manifest.constants) {
+    public_names.claim(constant, Role::value);
+    constants.emplace(constant.name, &constant);
+  }
+  for (Variable& variable : manifest.variables) public_names.claim(variable, Role::value);
+  methods.reserve(manifest.methods.size());
+  for (Method& method : manifest.methods) {
+    public_names.claim(method, Role::function);
+    methods.emplace(method.name, &method);
+  }
+  // The file's own names come first, so that a used file can grow without breaking it.
+  for (const SharedManifest& used : manifest.uses) {
+    for (const NamedType& named : used->types) types.emplace(named.declaration->name, named.type);
+    for (const Constant& constant : used->constants) constants.emplace(constant.name, &constant);
+  }
+}
+
+}  // namespace isthmus::validation

@@ -1,0 +1,29 @@
+// What each name in a manifest stands for, and the names that scripts see.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <variant>
+
+#include "model/manifest.hpp"
+#include "support/diagnostics.hpp"
+
+namespace isthmus::validation {
+
+/// A `const Type*` is finished: it belongs to a manifest that this one uses.
+using TypeDeclaration = std::variant<Alias*, Enum*, Struct*, Handle*, Status*, const Type*>;
+
+struct Names {
+  /// Also gives each declaration its public name, and reports the clashes.
+  Names(Manifest& manifest, Diagnostics& diagnostics);
+
+  std::unordered_map<std::string_view, TypeDeclaration> types;
+  std::unordered_map<std::string_view, const Constant*> constants;
+  std::unordered_map<std::string_view, const Method*> methods;
+};
+
+/// The types that need no declaration, other than the scalars.
+[[nodiscard]] std::span<const std::string_view> built_in_type_names();
+
+}  // namespace isthmus::validation

@@ -1,0 +1,209 @@
+// Checks the words that say who owns what, and for how long.
+#include <algorithm>
+#include <set>
+
+#include "model/validation/context.hpp"
+
+namespace isthmus::validation {
+namespace {
+
+bool is_handle(const Parameter& parameter) { return parameter.type.kind == TypeKind::handle; }
+
+/// Null after a fault.
+Parameter* bind_anchor(Context& context, Method& method, Anchor& anchor) {
+  const auto found = std::ranges::find(method.parameters, anchor.name, &Parameter::name);
+  if (found != method.parameters.end()) {
+    anchor.index = static_cast<std::uint32_t>(found - method.parameters.begin());
+    return is_faulty(found->type) ? nullptr : &*found;
+  }
+  if (anchor.name == "result" && anchor.kind == Anchor::Kind::parameter) {
+    anchor.kind = Anchor::Kind::result;
+    return is_faulty(method.result.type) ? nullptr : &method.result;
+  }
+  NearestMatch nearest(anchor.name);
+  for (const Parameter& parameter : method.parameters) nearest.consider(parameter.name);
+  for (const std::string_view word : {"result", "forever", "once"}) nearest.consider(word);
+  context.error(anchor.span, text("unknown parameter `{}`", anchor.name), nearest.suggestion());
+  return nullptr;
+}
+
+void bind_handle_anchor(Context& context, Method& method, Anchor& anchor, bool may_be_new) {
+  const Parameter* target = bind_anchor(context, method, anchor);
+  if (target == nullptr) return;
+  const bool is_new = target == &method.result || target->direction == Direction::out;
+  if (!is_handle(*target) || target->computed != nullptr) {
+    context.error(anchor.span, text("`{}` is not a handle", anchor.name),
+                  "only a handle has a lifetime to tie this to");
+  } else if (is_new ? !may_be_new : target->ownership == Ownership::consumed) {
+    context.error(anchor.span, text("`{}` is not open both before and after the call", anchor.name),
+                  "name a handle that the caller passes and keeps");
+  }
+}
+
+void bind_notifier(Context& context, Method& method, Anchor& anchor) {
+  Parameter* notifier = bind_anchor(context, method, anchor);
+  if (notifier == nullptr) return;
+  if (notifier->type.kind != TypeKind::function || notifier->direction != Direction::in ||
+      notifier->ownership != Ownership::unstated || notifier->computed != nullptr) {
+    context.error(anchor.span, text("`{}` cannot be a destroy notifier", anchor.name),
+                  text("declare it as `{}: fn(_: Ptr)`", anchor.name));
+  }
+  notifier->is_notifier = true;
+}
+
+void check_kept(Context& context, Method& method, Parameter& parameter) {
+  Anchor& anchor = parameter.anchor;
+  const bool is_callback = parameter.type.kind == TypeKind::function;
+  const bool is_pointer = parameter.type.pins() && parameter.type.kind != TypeKind::unit;
+  if (!is_pointer || parameter.computed != nullptr || parameter.direction != Direction::in) {
+    context.error(parameter.span, text("C cannot keep `{}`", parameter.name),
+                  "`kept` is for a string, buffer, struct, handle or callback that is passed in");
+  } else if (anchor.kind == Anchor::Kind::once && !is_callback) {
+    context.error(anchor.span, "`kept(once)` is for callbacks");
+  } else if (anchor.kind == Anchor::Kind::until) {
+    bind_notifier(context, method, anchor);
+  } else if (anchor.kind == Anchor::Kind::parameter) {
+    bind_handle_anchor(context, method, anchor, true);
+  }
+}
+
+/// Words on what the caller passes.
+void check_passed(Context& context, Method& method, Parameter& parameter) {
+  const bool in_function_type = method.name.empty();
+  switch (parameter.ownership) {
+    case Ownership::unstated: break;
+    case Ownership::kept: return check_kept(context, method, parameter);
+    case Ownership::consumed:
+      if (is_handle(parameter) && parameter.computed == nullptr) break;
+      return context.error(parameter.span, "only a handle that is passed in can be `consumed`");
+    case Ownership::scoped:
+      if (parameter.type.kind == TypeKind::function) break;
+      return context.error(parameter.span, "`scoped` is for callbacks",
+                           "anything else lasts for the call already");
+    default:
+      if (in_function_type && parameter.ownership == Ownership::owned && is_handle(parameter))
+        break;
+      return context.error(parameter.span,
+                           "`owned` and `borrowed` are for results and `out` values",
+                           "for an argument, write `consumed` or `kept(…)`");
+  }
+}
+
+void check_received_handle(Context& context, Method& method, Parameter& value) {
+  const Handle& handle = *value.type.handle;
+  const bool is_out = value.direction == Direction::out;
+  if (value.ownership == Ownership::unstated) {
+    context.error(value.type.span, text("who owns this `{}`?", handle.name),
+                  "write `owned`, `borrowed(x)` or `borrowed(forever)`");
+  } else if (value.ownership == Ownership::borrowed) {
+    if (value.anchor.kind == Anchor::Kind::parameter) {
+      bind_handle_anchor(context, method, value.anchor, false);
+    }
+  } else if (handle.form == HandleForm::allocated && !is_out) {
+    context.error(value.type.span, text("we allocate a `{}`, so C cannot give us one", handle.name),
+                  "receive it as `out owned`, or declare the handle with `= ref`");
+  } else if (handle.release.empty() && value.release.empty() &&
+             handle.form != HandleForm::allocated) {
+    context.error(value.type.span, text("nothing can release an owned `{}`", handle.name),
+                  "add `free(f)` to the handle, or write `owned(f)` here");
+  }
+}
+
+/// Words on a result or an `out` value.
+void check_received(Context& context, Method& method, Parameter& value) {
+  const Ownership ownership = value.ownership;
+  const TypeKind kind = value.type.kind;
+  const bool is_copied =
+      !value.is_allocated() && (value.type.is_sequence() || kind == TypeKind::reference);
+  if (ownership != Ownership::unstated && ownership != Ownership::owned &&
+      ownership != Ownership::borrowed) {
+    context.error(value.span, "`consumed`, `kept` and `scoped` are for what is passed in",
+                  "what we receive is `owned` or `borrowed(…)`");
+  } else if (ownership == Ownership::borrowed && value.anchor.kind > Anchor::Kind::forever) {
+    context.error(value.anchor.span, "`borrowed` takes a handle parameter, or `forever`");
+  } else if (kind == TypeKind::handle) {
+    check_received_handle(context, method, value);
+  } else if (ownership != Ownership::unstated && !is_copied) {
+    context.error(value.span, text("a `{}` has no owner to state", spell(value.type)),
+                  "to own a pointer without copying it, declare a `handle`");
+  } else if (ownership == Ownership::owned && value.release.empty()) {
+    context.error(value.span, "a copied value needs its release function named",
+                  "write `owned(free)`, or the library's own");
+  }
+}
+
+void check_words(Context& context, Method& method, Parameter& parameter) {
+  if (is_faulty(parameter.type)) return;
+  const bool is_received = &parameter == &method.result || parameter.direction == Direction::out;
+  if (is_received) {
+    check_received(context, method, parameter);
+  } else {
+    check_passed(context, method, parameter);
+    if (parameter.type.kind == TypeKind::function && parameter.computed == nullptr) {
+      check_callback(context, parameter.type);
+    }
+  }
+  for (Anchor& anchor : parameter.needs) {
+    if (is_received && is_handle(parameter) && parameter.ownership == Ownership::owned) {
+      bind_handle_anchor(context, method, anchor, false);
+    } else {
+      context.error(anchor.span, "`needs` is for an `owned` handle that we receive");
+    }
+  }
+  if (parameter.raises != nullptr && (is_received || parameter.type.kind != TypeKind::function)) {
+    context.error(parameter.raises->span, "`raises` is for callbacks");
+  }
+}
+
+void check_callback_output(Context& context, const Parameter& output) {
+  const Type& type = output.type;
+  if (is_faulty(type) || !type.pins() || type.kind == TypeKind::unit ||
+      type.kind == TypeKind::raw_pointer || output.ownership != Ownership::unstated ||
+      (output.is_allocated() && (type.kind == TypeKind::string || !type.element->pins()))) {
+    return;
+  }
+  context.error(type.span, text("who owns the `{}` that this callback returns?", spell(type)),
+                "write `owned(free)` to give C a copy, or `borrowed(forever)`; or return a `Ptr`");
+}
+
+}  // namespace
+
+void consume_in_releases(Context& context) {
+  std::set<std::pair<const Handle*, std::string_view>> releases;
+  const auto note = [&](const Handle* handle, std::string_view release) {
+    if (handle == nullptr || release.empty()) return;
+    const auto declared = context.names.methods.find(release);
+    releases.emplace(handle,
+                     declared == context.names.methods.end() ? release : declared->second->symbol);
+  };
+  for (const Method& method : context.manifest.methods) {
+    note(method.result.type.handle, method.result.release);
+    for (const Parameter& parameter : method.parameters) {
+      if (!is_handle(parameter)) continue;
+      note(parameter.type.handle, parameter.release);
+      note(parameter.type.handle, parameter.type.handle->release);
+    }
+  }
+  for (Method& method : context.manifest.methods) {
+    const auto released = std::ranges::find_if(method.parameters, [&](const Parameter& parameter) {
+      return is_handle(parameter) && parameter.is_visible() &&
+             releases.contains({parameter.type.handle, method.symbol});
+    });
+    if (released != method.parameters.end()) released->ownership = Ownership::consumed;
+  }
+}
+
+void check_callback(Context& context, const Type& type) {
+  check_callback_output(context, type.function->result);
+  for (const Parameter& parameter : type.function->parameters) {
+    if (parameter.direction != Direction::in) check_callback_output(context, parameter);
+  }
+}
+
+void check_ownership(Context& context, Method& method) {
+  for (Parameter& parameter : method.parameters) check_words(context, method, parameter);
+  check_words(context, method, method.result);
+  for (Anchor& anchor : method.invalidates) bind_handle_anchor(context, method, anchor, false);
+}
+
+}  // namespace isthmus::validation

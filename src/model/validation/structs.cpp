@@ -1,0 +1,152 @@
+// Checks a struct's fields, lays it out, and lists the members that scripts see.
+#include <algorithm>
+#include <bit>
+#include <unordered_set>
+
+#include "model/layout.hpp"
+#include "model/validation/context.hpp"
+
+namespace isthmus::validation {
+namespace {
+
+/// Null unless `expression` is just the name of one of the struct's fields.
+const Field* field_named_by(const Struct& structure, const Expression* expression) {
+  if (expression == nullptr || expression->kind != ExpressionKind::name) return nullptr;
+  const auto found = std::ranges::find(structure.fields, expression->name, &Field::name);
+  return found == structure.fields.end() ? nullptr : &*found;
+}
+
+void check_bit_field(Context& context, Field& field) {
+  const auto bits = constant_count(context, *field.width);
+  if (!bits || is_faulty(field.type)) return;
+  if (field.type.kind != TypeKind::scalar || is_real(field.type.scalar)) {
+    context.error(field.type.span,
+                  text("a bit-field is an integer or a bool, not `{}`", spell(field.type)));
+  } else if (const std::uint32_t widest = bits_of(field.type.scalar); *bits > widest) {
+    context.error(
+        field.width->span,
+        text("`{}` cannot have {} bits: `{}` has {}", field.name, *bits, spell(field.type), widest),
+        "use fewer bits, or a wider type");
+  } else if (*bits == 0 && !field.is_hidden()) {
+    context.error(field.width->span, text("`{}` cannot have 0 bits", field.name),
+                  "a field that only ends the run of bits is named `_`");
+  } else {
+    field.bits = static_cast<std::uint32_t>(*bits);
+  }
+}
+
+void resolve_field(Context& context, const Struct& structure, Field& field) {
+  Type& type = field.type;
+  if (type.kind == TypeKind::buffer && field_named_by(structure, type.length) != nullptr) {
+    context.error(type.span, "an inline array has a constant length",
+                  text("for a pointer, write `ref {0}` or `mut {0}`", spell(type)));
+    type.kind = TypeKind::named;
+    return;
+  }
+  resolve(context, type, Position::in_place);
+  if (complete(context, type)) check_storable(context, type, "a field");
+  if (field.width != nullptr) check_bit_field(context, field);
+}
+
+void bind_sibling(Context& context, const Struct& structure, Expression& name) {
+  const Field* sibling = field_named_by(structure, &name);
+  if (sibling == nullptr || sibling->is_hidden() || structure.is_union ||
+      !(sibling->type.is_integer() || is_faulty(sibling->type)) || sibling->width != nullptr) {
+    context.error(name.span, text("`{}` is not an integer field of this struct", spell(name)),
+                  "name the field that holds the count; a bit-field or a union's cannot");
+    return;
+  }
+  name.kind = ExpressionKind::sibling;
+  name.sort = Sort::integer;
+  name.index = static_cast<std::uint32_t>(sibling - structure.fields.data());
+}
+
+void bind_bounds(Context& context, const Struct& structure, Type& type) {
+  if (!type.is_sequence()) return;
+  if (type.position == nullptr && field_named_by(structure, type.length) == nullptr) {
+    return bind_length(context, type, Scope{});
+  }
+  bind_sibling(context, structure, *type.length);
+  if (type.position != nullptr) bind_sibling(context, structure, *type.position);
+}
+
+void bind_alignment(Context& context, Struct& structure) {
+  if (structure.align == nullptr) return;
+  const auto alignment = constant_count(context, *structure.align);
+  if (!alignment) return;
+  if (!std::has_single_bit(*alignment) || *alignment > limits::alignment) {
+    context.error(structure.align->span, text("{} is not a possible alignment", *alignment),
+                  text("use a power of two, up to {}", limits::alignment));
+    return;
+  }
+  structure.requested_alignment = static_cast<std::uint32_t>(*alignment);
+}
+
+/// False if the struct is past a limit.
+bool summarize(Context& context, Struct& structure) {
+  for (const Field& field : structure.fields) {
+    const Type* inner = &field.type;
+    while (inner->kind == TypeKind::array) inner = inner->element;
+    structure.field_count += 1;
+    if (inner->kind == TypeKind::structure) structure.field_count += inner->structure->field_count;
+    structure.plain &= field.type.is_plain();
+    structure.pins |= field.type.pins();
+    structure.type.depth = std::max<std::uint16_t>(structure.type.depth, field.type.depth + 1);
+  }
+  if (structure.field_count <= limits::fields) return true;
+  context.error(structure.span, text("`{}` holds more than the limit of {} fields", structure.name,
+                                     limits::fields));
+  structure.field_count = 0;
+  return false;
+}
+
+void list_members(Context& context, Struct& structure) {
+  std::unordered_set<std::string_view> seen;
+  std::unordered_set<const Field*> bounds;
+  for (const Field& field : structure.fields) {
+    for (const Expression* bound : {field.type.length, field.type.position}) {
+      if (bound != nullptr && bound->kind == ExpressionKind::sibling) {
+        bounds.insert(&structure.fields[bound->index]);
+      }
+    }
+  }
+  const auto add = [&](const Field& own, Member member) {
+    if (!seen.insert(member.field->name).second) {
+      return context.error(
+          own.span, text("`{}` has two fields named `{}`", structure.name, member.field->name),
+          "rename one, or hide it as `_`");
+    }
+    member.offset += own.offset;
+    member.in_union |= structure.is_union;
+    structure.members.push_back(member);
+  };
+  for (const Field& field : structure.fields) {
+    if (!field.is_hidden()) {
+      add(field, {.field = &field, .offset = 0, .bounds_buffer = bounds.contains(&field)});
+    } else if (field.type.kind == TypeKind::structure) {
+      for (const Member& inner : field.type.structure->members) add(field, inner);
+    }
+  }
+}
+
+void define_struct(Context& context, Struct& structure) {
+  for (Field& field : structure.fields) resolve_field(context, structure, field);
+  for (Field& field : structure.fields) bind_bounds(context, structure, field.type);
+  bind_alignment(context, structure);
+  if (!summarize(context, structure)) return;
+  lay_out(context.manifest.target, structure);
+  if (structure.size > limits::struct_size) {
+    context.error(structure.span, text("the size of `{}` overflows the limit of {} bytes",
+                                       structure.name, limits::struct_size));
+    structure.size = structure.alignment;
+  }
+  list_members(context, structure);
+}
+
+}  // namespace
+
+bool define(Context& context, Struct& structure, Span use) {
+  return context.define(structure, use, [&] { define_struct(context, structure); });
+}
+
+}  // namespace isthmus::validation

@@ -1,0 +1,191 @@
+// The grammar of signatures, words and types.
+#include <algorithm>
+
+#include "readers/ffi/parser.hpp"
+
+namespace isthmus::ffi {
+namespace {
+
+const std::initializer_list<std::string_view> parameter_words{
+    "out",   "inout",    "ref",  "mut",    "used",   "owned",      "borrowed",
+    "needs", "consumed", "kept", "scoped", "raises", "same_thread"};
+
+bool starts_type(const Token& token) {
+  return token.kind == TokenKind::word || token.text == "[" || token.text == "(" ||
+         token.text == "*";
+}
+
+}  // namespace
+
+void Parser::parse_signature(Method& method) {
+  expect("(");
+  list_until(")", [&] { parse_parameter(method); });
+  if (!accept("->")) return;
+  method.result.name = "result";
+  const Span first = token_.span;
+  parse_words_and_type(method.result);
+  method.result.span = span_from(first);
+}
+
+void Parser::parse_parameter(Method& method) {
+  if (at("...")) {
+    if (method.variadic_from) syntax_error(token_.span, "`...` is given twice", "keep the first");
+    method.variadic_from = method.parameters.size();
+    advance();
+    return;
+  }
+  const Token name = expect_name("a parameter's name");
+  Parameter parameter{.name = std::string(name.text), .span = name.span};
+  if (!accept(":")) expected("`:`", "a parameter is written `name: type`");
+  parse_words_and_type(parameter);
+  if (accept("=")) parameter.computed = parse_expression();
+  method.parameters.push_back(std::move(parameter));
+}
+
+Anchor Parser::parse_anchor() {
+  Anchor anchor{.kind = Anchor::Kind::parameter};
+  if (next_.kind == TokenKind::word && accept("until")) anchor.kind = Anchor::Kind::until;
+  const Token name = expect_name("a parameter's name");
+  anchor.name = name.text;
+  anchor.span = name.span;
+  if (anchor.kind == Anchor::Kind::until) return anchor;
+  if (name.text == "forever") anchor.kind = Anchor::Kind::forever;
+  if (name.text == "once") anchor.kind = Anchor::Kind::once;
+  return anchor;
+}
+
+bool Parser::parse_ownership(Parameter& parameter) {
+  const Ownership ownership = at("owned")      ? Ownership::owned
+                              : at("borrowed") ? Ownership::borrowed
+                              : at("consumed") ? Ownership::consumed
+                              : at("kept")     ? Ownership::kept
+                              : at("scoped")   ? Ownership::scoped
+                                               : Ownership::unstated;
+  if (ownership == Ownership::unstated) return false;
+  const Token word = advance();
+  if (parameter.ownership != Ownership::unstated) {
+    syntax_error(word.span, text("`{}` contradicts the word before it", word.text), "keep one");
+  }
+  parameter.ownership = ownership;
+  if (ownership == Ownership::owned && at("(") && after_next_.text == ")") {
+    parameter.release = parse_release();
+  } else if (ownership == Ownership::borrowed || ownership == Ownership::kept) {
+    if (!accept("("))
+      expected("`(`", text("say for how long: `{0}(x)` or `{0}(forever)`", word.text));
+    parameter.anchor = parse_anchor();
+    if (ownership == Ownership::kept && accept(",")) {
+      expect("replaces");
+      parameter.replaces = true;
+    }
+    expect(")");
+  }
+  return true;
+}
+
+/// `modifiers` collects the words that belong to the type.
+bool Parser::parse_word(Parameter& parameter, Type& modifiers) {
+  if (!at(TokenKind::word) || !starts_type(next_)) return false;
+  if (at("out") || at("inout")) {
+    if (parameter.direction != Direction::in) expected("a type", "keep one of `out` and `inout`");
+    parameter.direction = advance().text == "out" ? Direction::out : Direction::inout;
+  } else if (at("ref") || at("mut")) {
+    if (modifiers.access != Access::unstated) return false;
+    modifiers.access = advance().text == "ref" ? Access::ref : Access::mut;
+  } else if (accept("same_thread")) {
+    modifiers.same_thread = true;
+  } else if (next_.text == "(" && accept("used")) {
+    parameter.used = parse_parenthesized();
+  } else if (next_.text == "(" && accept("raises")) {
+    parameter.raises = parse_parenthesized();
+  } else if (next_.text == "(" && accept("needs")) {
+    expect("(");
+    list_until(")", [&] { parameter.needs.push_back(parse_anchor()); });
+  } else {
+    return parse_ownership(parameter);
+  }
+  return true;
+}
+
+void Parser::parse_words_and_type(Parameter& parameter) {
+  if (!enter()) return;
+  Type modifiers{.kind = TypeKind::reference};
+  while (parse_word(parameter, modifiers)) {
+  }
+  // Two names in a row on one line: the first was meant as a word.
+  const bool is_mistyped = at(TokenKind::word) && starts_type(next_) && !next_.starts_line &&
+                           !at("fn") && !at("string") && !at("ref") && !at("mut");
+  if (is_mistyped && (parameter.name != "result" || next_.kind != TokenKind::word)) {
+    const std::string help = nearest_of(parameter_words);
+    if (!help.empty() ||
+        (parameter.name != "result" && !parameter.name.empty() && next_.text != "(")) {
+      syntax_error(
+          token_.span, text("unknown word `{}`", token_.text),
+          help.empty() ? "a type is one name, such as `c_uint`, `string` or `[u8]`" : help);
+    }
+  }
+  const bool is_pointer_to_pointer = (at("ref") || at("mut")) && starts_type(next_);
+  Type type = is_pointer_to_pointer ? parse_type() : parse_bare_type();
+  type.same_thread |= modifiers.same_thread;
+  if (modifiers.access != Access::unstated) {
+    modifiers.same_thread = false;
+    modifiers.span = type.span;
+    modifiers.element = nest(std::move(type));
+    type = std::move(modifiers);
+  }
+  if (accept("?")) {
+    type.nullable = true;
+    type.span = span_from(type.span);
+  }
+  parameter.type = std::move(type);
+  leave();
+}
+
+Type Parser::parse_type() {
+  const Span first = token_.span;
+  Parameter worded;
+  parse_words_and_type(worded);
+  if (worded.direction != Direction::in || worded.ownership != Ownership::unstated ||
+      worded.used != nullptr || worded.raises != nullptr || !worded.needs.empty()) {
+    syntax_error(first, "this word is for parameters and results",
+                 "put it right after a parameter's `:`, or after `->`");
+  }
+  return std::move(worded.type);
+}
+
+Type Parser::parse_brackets() {
+  Type type{.kind = TypeKind::buffer, .element = nest(parse_type())};
+  if (accept(";")) {
+    type.nul_terminated = next_.text == "]" && accept("nul");
+    if (!type.nul_terminated) type.length = parse_expression();
+    if (accept("from")) type.position = parse_expression();
+  }
+  expect("]");
+  return type;
+}
+
+Type Parser::parse_bare_type() {
+  const Span first = token_.span;
+  Type type{.kind = TypeKind::named};
+  if (accept("(")) {
+    type = parse_type();
+    expect(")");
+  } else if (accept("[")) {
+    type = parse_brackets();
+  } else if (accept("*")) {
+    type = {.kind = TypeKind::raw_pointer, .element = nest(parse_type())};
+  } else if (next_.text == "(" && accept("fn")) {
+    Method function;
+    function.span = first;
+    parse_signature(function);
+    type = {.kind = TypeKind::function,
+            .function = &draft_.function_types.emplace_back(std::move(function))};
+  } else {
+    type.name = expect_name("a type").text;
+    const bool is_text = type.name == "string" || type.name == "string16" || type.name == "wstring";
+    if (is_text && at("(")) type.length = parse_parenthesized();
+  }
+  type.span = span_from(first);
+  return type;
+}
+
+}  // namespace isthmus::ffi

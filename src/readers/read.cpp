@@ -1,0 +1,154 @@
+#include "readers/read.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "model/limits.hpp"
+#include "model/validate.hpp"
+#include "readers/ffi/parser.hpp"
+#include "readers/locate.hpp"
+#include "support/file.hpp"
+#include "support/unicode.hpp"
+
+namespace isthmus {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The manifests in use, by their files.
+class ManifestCache {
+ public:
+  SharedManifest find(const fs::path& file, const std::string& source, const Manifest& draft) {
+    const std::lock_guard lock(mutex_);
+    const auto found = entries_.find(file);
+    if (found == entries_.end() || found->second.source != source) return nullptr;
+    SharedManifest manifest = found->second.manifest.lock();
+    const bool is_same = manifest && manifest->target == draft.target &&
+                         manifest->uses == draft.uses && manifest->links.base == draft.links.base;
+    return is_same ? manifest : nullptr;
+  }
+
+  void add(const fs::path& file, std::string source, const SharedManifest& manifest) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(entries_, [](const auto& entry) { return entry.second.manifest.expired(); });
+    entries_[file] = {std::move(source), manifest};
+  }
+
+  static ManifestCache& instance() {
+    static auto* const cache = new ManifestCache;  // Hosts may still load during exit.
+    return *cache;
+  }
+
+ private:
+  struct Entry {
+    std::string source;
+    std::weak_ptr<const Manifest> manifest;
+  };
+
+  std::mutex mutex_;
+  std::map<fs::path, Entry> entries_;
+};
+
+/// Reads one file with all that it uses.
+class Reader {
+ public:
+  explicit Reader(const Target& target) : target_(target) {}
+
+  Result<SharedManifest> read_path(const std::string& path_or_name, const fs::path& base) {
+    auto path = locate(path_or_name, base);
+    if (!path) return failure_of(path);
+    auto source = read_file(path->string(), limits::file_size, ErrorKind::declaration);
+    if (!source) return failure_of(source);
+    if (auto readable = check_format(*path); !readable) return failure_of(readable);
+
+    std::error_code ignored;
+    const fs::path file = fs::weakly_canonical(*path, ignored);
+    if (const auto found = finished_.find(file); found != finished_.end()) return found->second;
+    if (std::ranges::find(underway_, file) != underway_.end()) {
+      return fail(ErrorKind::declaration, "{} uses itself", path->string());
+    }
+    if (underway_.size() > limits::use_depth) {
+      return fail(ErrorKind::declaration, "`use` nests deeper than the limit of {}",
+                  limits::use_depth);
+    }
+    underway_.push_back(file);
+    auto manifest = read_source(path->string(), std::move(*source), file);
+    underway_.pop_back();
+    // A faulty file's faults are shown once, however many ways lead to it.
+    finished_.emplace(
+        file, manifest ? manifest : fail(ErrorKind::declaration, "{} has faults", path->string()));
+    return manifest;
+  }
+
+  /// `file` is empty for text that no file holds.
+  Result<SharedManifest> read_source(const std::string& name, std::string source,
+                                     const fs::path& file) {
+    if (source.starts_with("\xEF\xBB\xBF")) source.erase(0, 3);
+    if (auto encoded = check_encoding(name, source); !encoded) return failure_of(encoded);
+
+    std::error_code ignored;
+    const fs::path folder = file.empty() ? fs::current_path(ignored) : file.parent_path();
+    auto draft = std::make_unique<Manifest>();
+    draft->name = name;
+    draft->target = target_;
+    draft->links.base = folder.string();
+    Diagnostics diagnostics(name, source);
+    ffi::parse(source, *draft, diagnostics,
+               [&](const std::string& used) { return read_path(used, folder); });
+    if (file.empty()) return validate(std::move(draft), diagnostics);
+
+    ManifestCache& cache = ManifestCache::instance();
+    if (auto shared = cache.find(file, source, *draft); shared && diagnostics.count() == 0) {
+      return shared;
+    }
+    auto manifest = validate(std::move(draft), diagnostics);
+    if (manifest) cache.add(file, std::move(source), *manifest);
+    return manifest;
+  }
+
+ private:
+  static Result<> check_format(const fs::path& path) {
+    for (const char* extension : {".json", ".toml", ".osp", ".ospml", ".h"}) {
+      if (path.extension() != extension) continue;
+      return fail(ErrorKind::unsupported,
+                  "{}: error: `{}` files are not supported\nhelp: describe it in a `.ffi` file",
+                  path.string(), extension);
+    }
+    return {};
+  }
+
+  static Result<> check_encoding(const std::string& name, std::string_view source) {
+    const auto invalid = find_invalid_utf8(source);
+    const std::size_t at = std::min(invalid.value_or(source.size()), source.find('\0'));
+    if (at == source.size()) return {};
+    const std::string_view before = source.substr(0, at);
+    return fail(ErrorKind::declaration,
+                "{}:{}:{}: error: the byte {:#04x} is not UTF-8 text\n"
+                "help: save the file as UTF-8, not as UTF-16 or in a code page such as Latin-1",
+                name, std::ranges::count(before, '\n') + 1, at - before.rfind('\n'),
+                static_cast<unsigned char>(source[at]));
+  }
+
+  Target target_;
+  std::vector<fs::path> underway_;
+  std::map<fs::path, Result<SharedManifest>> finished_;
+};
+
+}  // namespace
+
+Result<SharedManifest> read_manifest(const std::string& path_or_name, const Target& target) {
+  return Reader(target).read_path(path_or_name, {});
+}
+
+Result<SharedManifest> read_declarations(std::string_view source, const Target& target) {
+  if (source.size() > limits::file_size) {
+    return fail(ErrorKind::declaration, "the declarations are larger than the limit of {} bytes",
+                limits::file_size);
+  }
+  return Reader(target).read_source("<declarations>", std::string(source), {});
+}
+
+}  // namespace isthmus

@@ -1,0 +1,21 @@
+// Checking UTF-8, and converting it to and from C's wider strings.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace isthmus {
+
+/// The offset of the first byte that is not UTF-8, if there is one.
+[[nodiscard]] std::optional<std::size_t> find_invalid_utf8(std::string_view bytes);
+
+/// Writes valid `utf8` as units of 2 or 4 bytes, and gives their count: at most `utf8.size()`.
+std::size_t widen(std::string_view utf8, std::size_t unit_size, void* units);
+
+/// Nothing, if the `count` units of 2 or 4 bytes are not valid UTF-16 or UTF-32.
+[[nodiscard]] std::optional<std::string> narrow(const void* units, std::size_t count,
+                                                std::size_t unit_size);
+
+}  // namespace isthmus
