@@ -1,5 +1,7 @@
 #include "backends/sharing.hpp"
 
+#include <algorithm>
+
 #include "backends/lock.hpp"
 
 namespace isthmus {
@@ -29,7 +31,7 @@ std::string shape_of(const Placement& placement) {
   key.reserve(7 * (placement.arguments.size() + 2));
   append(key, static_cast<std::uint32_t>(placement.convention));
   append(key, placement.stack_alignment);
-  append(key, placement.result.alignment);
+  append(key, std::max(placement.result.alignment, 16U));
   append(key, placement.result);
   for (const Passing& argument : placement.arguments) append(key, argument);
   return key;

@@ -41,8 +41,9 @@ class Cursor {
 
 constexpr std::uint64_t in_bits(std::uint64_t bytes) { return bytes * 8; }
 
-/// System V psABI 3.1.2 and AAPCS64 10.1.8: a bit-field never crosses a unit of its own type,
-/// unless the struct is packed. Only in AAPCS64 does an unnamed one add to the struct's alignment.
+/// "Bit-fields" in the System V psABI and AAPCS64: a bit-field never crosses a unit of its own
+/// type, unless the struct is packed. Only in AAPCS64 does an unnamed one add to the struct's
+/// alignment.
 void lay_out_unix(Struct& structure, bool unnamed_bits_align) {
   Cursor cursor(structure);
   for (Field& field : structure.fields) {

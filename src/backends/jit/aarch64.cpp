@@ -39,6 +39,8 @@ class Arm64Assembler final : public Assembler {
     return std::as_bytes(std::span(words_));
   }
 
+  void clear() override { words_.clear(); }
+
   void enter(std::uint32_t size, std::uint32_t alignment) override {
     emit(0xA9BF7BFD);  // stp x29, x30, [sp, #-16]!
     point(frame_pointer, {stack_pointer});

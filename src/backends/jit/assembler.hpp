@@ -40,6 +40,7 @@ class Assembler {
   [[nodiscard]] virtual Roles roles() const = 0;
   /// It runs at any address.
   [[nodiscard]] virtual std::span<const std::byte> code() const = 0;
+  virtual void clear() = 0;
 
   /// Links a frame into the frame-pointer chain. `size` is a multiple of 16.
   virtual void enter(std::uint32_t size, std::uint32_t alignment) = 0;

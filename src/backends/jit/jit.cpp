@@ -27,9 +27,10 @@ class CodeSpace {
   Result<void*> install(std::span<const std::byte> code) {
     const std::size_t size = align_up(code.size(), page_size());
     if (fresh_.size() < size) {
-      auto pages = map_pages(std::max(size, batch_size));
+      auto pages = map_pages(std::max(size, batch_ * page_size()));
       if (!pages) return failure_of(pages);
       fresh_ = *pages;
+      batch_ = std::min(2 * batch_, largest_batch);
     }
     if (stagger_ + code.size() > size) stagger_ = 0;
     std::byte* start = fresh_.data() + stagger_;
@@ -41,10 +42,11 @@ class CodeSpace {
   }
 
  private:
-  static constexpr std::size_t batch_size = std::size_t{64} << 10;
+  static constexpr std::size_t largest_batch = 128;
   static constexpr std::size_t cache_line = 64;
 
   std::span<std::byte> fresh_;
+  std::size_t batch_ = 4;  ///< In pages.
   /// If all code began a page, it would all compete for one set of the instruction cache.
   std::size_t stagger_ = 0;
 };
@@ -73,11 +75,12 @@ class JitBackend final : public SharingBackend {
 
   Result<void*> compile(void (*generate)(Assembler&, const Placement&),
                         const Placement& placement) {
-    const auto assembler = host_assembler();
-    generate(*assembler, placement);
-    return space_.install(assembler->code());
+    assembler_->clear();
+    generate(*assembler_, placement);
+    return space_.install(assembler_->code());
   }
 
+  std::unique_ptr<Assembler> assembler_ = host_assembler();
   CodeSpace space_;
 };
 

@@ -37,6 +37,8 @@ class X64Assembler final : public Assembler {
     return std::as_bytes(std::span(out_.getCode(), out_.getSize()));
   }
 
+  void clear() override { out_.reset(); }
+
   void enter(std::uint32_t size, std::uint32_t alignment) override {
     out_.push(out_.rbp);
     out_.mov(out_.rbp, out_.rsp);
