@@ -22,8 +22,8 @@ source scripts/lib/python.sh
 
 need_build_tools() {
   need_packages g++:g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config python3:python3 \
-    lua5.4:lua5.4 libcli11-dev libexpected-dev libffi-dev libfmt-dev liblua5.4-dev libxbyak-dev \
-    nlohmann-json3-dev "$@"
+    lua5.4:lua5.4 libcli11-dev libexpected-dev libffi-dev libfmt-dev liblua5.4-dev libutfcpp-dev \
+    libxbyak-dev nlohmann-json3-dev "$@"
   need_python_headers
 }
 

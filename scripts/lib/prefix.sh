@@ -35,14 +35,15 @@ relocate_paths() {
 # Compilers search the prefix after the system's folders, which no variable can ask for:
 # libstdc++ reaches the C headers by #include_next.
 wrap_compilers() {
-  local name compiler
+  local name compiler multiarch
   mkdir -p "$prefix/wrappers"
-  for name in gcc g++ cc:gcc c++:g++; do
+  for name in gcc g++ cc:gcc c++:g++ aarch64-linux-gnu-{gcc,g++}; do
     compiler=$(PATH=$prefix/usr/bin:/usr/bin command -v "${name#*:}") || continue
+    multiarch=$("$compiler" -print-multiarch)
     {
       echo '#!/bin/bash'
-      printf '%q ' exec "$compiler" -B "$prefix/usr/lib/$1" \
-        -idirafter "$prefix/usr/include/$1" -idirafter "$prefix/usr/include"
+      printf '%q ' exec "$compiler" -B "$prefix/usr/lib/$multiarch" \
+        -idirafter "$prefix/usr/include/$multiarch" -idirafter "$prefix/usr/include"
       echo '"$@"'
     } >"$prefix/wrappers/${name%:*}"
     chmod +x "$prefix/wrappers/${name%:*}"
@@ -77,7 +78,7 @@ unpack_into_prefix() {
     unpacked+=("$prefix/unpacked/$package")
   done
   relocate_paths
-  wrap_compilers "$multiarch"
+  wrap_compilers
   write_activate "$multiarch"
   touch "$prefix/unpacked" "${unpacked[@]}"
   activate_prefix
