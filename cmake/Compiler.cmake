@@ -9,6 +9,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-plt)
+add_compile_definitions(ISTHMUS_VERSION="${PROJECT_VERSION}")
 
 set(ISTHMUS_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 if(ISTHMUS_SANITIZE)

@@ -1,0 +1,19 @@
+isthmus_library(marshal
+  SOURCES
+    call.cpp
+    callback.cpp
+    frame.cpp
+    handle.cpp
+    handle_locks.cpp
+    keeping.cpp
+    library.cpp
+    memory.cpp
+    object.cpp
+    operands.cpp
+    place.cpp
+    plan.cpp
+    pointee_graph.cpp
+    runtime.cpp
+    scratch.cpp
+    threads.cpp
+  USES isthmus_backends isthmus_link isthmus_model Threads::Threads)

@@ -34,6 +34,7 @@ struct Operand {
   std::size_t length = unmeasured;  ///< Elements of a buffer, or units of text.
   void* handle = nullptr;           ///< The marshaller's state, if this is a handle.
   Sort sort = Sort::nothing;
+  bool is_terminated = false;  ///< Of text: a NUL follows it.
 
   [[nodiscard]] static Operand of_integer(Int128 value) {
     return {.integer = value, .sort = Sort::integer};
@@ -42,8 +43,9 @@ struct Operand {
   [[nodiscard]] static Operand of_address(const void* value) {
     return {.address = value, .sort = Sort::address};
   }
-  [[nodiscard]] static Operand of_text(std::string_view value) {
-    return {.address = value.data(), .length = value.size(), .sort = Sort::text};
+  [[nodiscard]] static Operand of_text(const std::string& value) {
+    return {
+        .address = value.data(), .length = value.size(), .sort = Sort::text, .is_terminated = true};
   }
 
   [[nodiscard]] std::string_view as_text() const {

@@ -42,6 +42,7 @@ struct Parameter {
   bool replaces = false;
   std::vector<Anchor> needs;
 
+  bool is_result = false;
   bool is_notifier = false;  ///< We supply it, for another parameter's `kept(until …)`.
   bool is_length = false;    ///< It is another parameter's length.
 
@@ -61,6 +62,15 @@ struct Parameter {
     return direction != Direction::in && type.access == Access::unstated &&
            (type.kind == TypeKind::buffer || (type.kind == TypeKind::string && type.length));
   }
+  /// An `out` handle whose struct we allocate, and which crosses as a pointer to that struct.
+  [[nodiscard]] bool allocates_handle() const {
+    return direction == Direction::out && ownership == Ownership::owned &&
+           type.kind == TypeKind::handle && type.handle->form == HandleForm::allocated;
+  }
+  /// A callback's handle that becomes the script's to release.
+  [[nodiscard]] bool takes_ownership() const {
+    return direction == Direction::in && ownership == Ownership::owned && !is_result;
+  }
   /// An `out` or `inout` that crosses as a pointer to one value of its type.
   [[nodiscard]] bool is_cell() const { return direction != Direction::in && !is_allocated(); }
 };
@@ -76,7 +86,7 @@ struct Preparation {
 struct Method : Declaration {
   std::string symbol;
   std::vector<Parameter> parameters;
-  Parameter result;
+  Parameter result{.name = "result", .is_result = true};
   std::optional<std::uint32_t> variadic_from;
 
   std::vector<Expression*> requirements;

@@ -22,7 +22,7 @@ std::string spell_operand(const Expression& operand, int precedence) {
 
 std::string spell_brackets(const Type& type) {
   std::string extent = type.nul_terminated ? "; nul" : "";
-  if (type.length != nullptr) extent = "; " + spell(*type.length);
+  if (type.length != nullptr) extent = text("; {}", spell(*type.length));
   if (type.position != nullptr) extent += " from " + spell(*type.position);
   return text("[{}{}]", spell(*type.element), extent);
 }

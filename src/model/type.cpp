@@ -4,29 +4,15 @@
 
 namespace isthmus {
 
-std::uint32_t Type::alignment() const {
-  switch (kind) {
-    case TypeKind::unit: return 1;
-    case TypeKind::structure: return structure->alignment;
-    case TypeKind::array: return element->alignment();
-    default: return size_of(scalar);
-  }
-}
-
-bool Type::is_plain() const {
-  switch (kind) {
-    case TypeKind::structure: return structure->plain;
-    case TypeKind::array: return element->is_plain();
-    default: return kind == TypeKind::scalar;
-  }
-}
-
-bool Type::pins() const {
-  switch (kind) {
-    case TypeKind::structure: return structure->pins;
-    case TypeKind::array: return element->pins();
-    default: return kind != TypeKind::scalar && kind != TypeKind::pointer;
-  }
+bool Member::overlaps(const Member& other) const {
+  const auto first_bit = [](const Member& each) {
+    return (each.offset * 8) + each.field->bit_offset;
+  };
+  const auto ends_before = [&](const Member& one, const Member& next) {
+    const Field& own = *one.field;
+    return first_bit(one) + (own.bits ? *own.bits : own.type.size() * 8) <= first_bit(next);
+  };
+  return !ends_before(*this, other) && !ends_before(other, *this);
 }
 
 const Member* Struct::member(std::string_view member_name) const {

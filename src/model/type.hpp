@@ -67,6 +67,18 @@ struct Type {
     return kind == TypeKind::scalar && isthmus::is_integer(scalar);
   }
   [[nodiscard]] bool is_byte() const { return is_integer() && size_of(scalar) == 1; }
+  /// Whether a run of them reaches the host as bytes, and not as a list.
+  [[nodiscard]] bool comes_as_bytes() const {
+    return is_byte() && name != "i8" && enumeration == nullptr;
+  }
+  /// `[c_char; 16]` in a struct: text, by C's habit.
+  [[nodiscard]] bool is_character_array() const {
+    return kind == TypeKind::array && element->name == "c_char";
+  }
+  /// Exactly the length that it states if that is a constant, and otherwise at least.
+  [[nodiscard]] bool admits_length(std::uint64_t actual, std::uint64_t stated) const {
+    return fixed_length ? actual == stated : actual >= stated;
+  }
   /// Whether it has a `len()`.
   [[nodiscard]] bool is_sequence() const {
     return kind == TypeKind::buffer || kind == TypeKind::string;
@@ -103,9 +115,12 @@ struct Field {
 /// A field that scripts see: one of the struct's own, or one that shows through a `_`.
 struct Member {
   const Field* field;
+  const Struct* holder;  ///< That declares it.
   std::uint64_t offset;  ///< From the start of the outer struct.
   bool in_union = false;
   bool bounds_buffer = false;  ///< It is the `count` or `pos` of a pointer field.
+
+  [[nodiscard]] bool overlaps(const Member& other) const;
 };
 
 /// A struct or a union.
@@ -184,6 +199,31 @@ inline std::uint64_t Type::size() const {
     case TypeKind::structure: return structure->size;
     case TypeKind::array: return element->size() * fixed_length.value_or(0);
     default: return size_of(scalar);
+  }
+}
+
+inline std::uint32_t Type::alignment() const {
+  switch (kind) {
+    case TypeKind::unit: return 1;
+    case TypeKind::structure: return structure->alignment;
+    case TypeKind::array: return element->alignment();
+    default: return size_of(scalar);
+  }
+}
+
+inline bool Type::is_plain() const {
+  switch (kind) {
+    case TypeKind::structure: return structure->plain;
+    case TypeKind::array: return element->is_plain();
+    default: return kind == TypeKind::scalar;
+  }
+}
+
+inline bool Type::pins() const {
+  switch (kind) {
+    case TypeKind::structure: return structure->pins;
+    case TypeKind::array: return element->pins();
+    default: return kind != TypeKind::scalar && kind != TypeKind::pointer;
   }
 }
 

@@ -30,7 +30,7 @@ Parameter* bind_anchor(Context& context, Method& method, Anchor& anchor) {
 void bind_handle_anchor(Context& context, Method& method, Anchor& anchor, bool may_be_new) {
   const Parameter* target = bind_anchor(context, method, anchor);
   if (target == nullptr) return;
-  const bool is_new = target == &method.result || target->direction == Direction::out;
+  const bool is_new = target->is_result || target->direction == Direction::out;
   if (!is_handle(*target) || target->computed != nullptr) {
     context.error(anchor.span, text("`{}` is not a handle", anchor.name),
                   "only a handle has a lifetime to tie this to");
@@ -134,7 +134,7 @@ void check_received(Context& context, Method& method, Parameter& value) {
 
 void check_words(Context& context, Method& method, Parameter& parameter) {
   if (is_faulty(parameter.type)) return;
-  const bool is_received = &parameter == &method.result || parameter.direction == Direction::out;
+  const bool is_received = parameter.is_result || parameter.direction == Direction::out;
   if (is_received) {
     check_received(context, method, parameter);
   } else {

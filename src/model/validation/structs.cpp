@@ -122,7 +122,10 @@ void list_members(Context& context, Struct& structure) {
   };
   for (const Field& field : structure.fields) {
     if (!field.is_hidden()) {
-      add(field, {.field = &field, .offset = 0, .bounds_buffer = bounds.contains(&field)});
+      add(field, {.field = &field,
+                  .holder = &structure,
+                  .offset = 0,
+                  .bounds_buffer = bounds.contains(&field)});
     } else if (field.type.kind == TypeKind::structure) {
       for (const Member& inner : field.type.structure->members) add(field, inner);
     }

@@ -21,7 +21,6 @@ void Parser::parse_signature(Method& method) {
   expect("(");
   list_until(")", [&] { parse_parameter(method); });
   if (!accept("->")) return;
-  method.result.name = "result";
   const Span first = token_.span;
   parse_words_and_type(method.result);
   method.result.span = span_from(first);
@@ -114,10 +113,9 @@ void Parser::parse_words_and_type(Parameter& parameter) {
   // Two names in a row on one line: the first was meant as a word.
   const bool is_mistyped = at(TokenKind::word) && starts_type(next_) && !next_.starts_line &&
                            !at("fn") && !at("string") && !at("ref") && !at("mut");
-  if (is_mistyped && (parameter.name != "result" || next_.kind != TokenKind::word)) {
+  if (is_mistyped && (!parameter.is_result || next_.kind != TokenKind::word)) {
     const std::string help = nearest_of(parameter_words);
-    if (!help.empty() ||
-        (parameter.name != "result" && !parameter.name.empty() && next_.text != "(")) {
+    if (!help.empty() || (!parameter.is_result && !parameter.name.empty() && next_.text != "(")) {
       syntax_error(
           token_.span, text("unknown word `{}`", token_.text),
           help.empty() ? "a type is one name, such as `c_uint`, `string` or `[u8]`" : help);

@@ -1,0 +1,20 @@
+# Compiled once, for the module and for the command line.
+add_library(isthmus_lua_host OBJECT
+  errors.cpp
+  functions.cpp
+  host.cpp
+  integers.cpp
+  library.cpp
+  marshaller.cpp
+  module.cpp
+  objects.cpp
+  runtime.cpp
+  state_lock.cpp)
+target_include_directories(isthmus_lua_host PUBLIC "${PROJECT_SOURCE_DIR}/hosts")
+target_include_directories(isthmus_lua_host SYSTEM PUBLIC ${LUA_INCLUDE_DIR})
+target_link_libraries(isthmus_lua_host PUBLIC isthmus_marshal isthmus_readers)
+
+# Lua's own symbols come from the interpreter that loads it.
+add_library(isthmus_lua MODULE)
+target_link_libraries(isthmus_lua PRIVATE isthmus_lua_host)
+isthmus_extension(isthmus_lua lua isthmus)

@@ -1,0 +1,83 @@
+#include "lua/functions.hpp"
+
+#include "lua/host.hpp"
+#include "marshal/fast.hpp"
+
+namespace isthmus::lua {
+namespace {
+
+// A closure's upvalues are its plan, its library's anchor, and then its address or this mark.
+const char declared_mark = 0;
+
+Host::Arguments all_arguments(lua_State* state) {
+  return {state, static_cast<std::size_t>(lua_gettop(state))};
+}
+
+template <Tier tier, Yield yield>
+struct FastEntry {
+  static int call(lua_State* state) {
+    const Plan& plan = *upvalue<const Plan>(state, 1);
+    const Host::Arguments arguments = all_arguments(state);
+    const Host host(state, static_cast<LuaRuntime&>(*plan.runtime),
+                    static_cast<int>(arguments.size()));
+    return FastTier<Host, tier, yield>::call(host, plan, arguments);
+  }
+};
+
+int general_entry(lua_State* state) {
+  const Plan& plan = *upvalue<const Plan>(state, 1);
+  return Host::call_generally(state, plan, plan.address, all_arguments(state));
+}
+
+int pointer_entry(lua_State* state) {
+  return Host::call_generally(state, *upvalue<const Plan>(state, 1), upvalue<void>(state, 3),
+                              all_arguments(state));
+}
+
+/// Its first upvalue is the method, and its fourth the library.
+int unbound_entry(lua_State* state) {
+  Library& library = *upvalue<Library>(state, 4);
+  const Method& method = *upvalue<const Method>(state, 1);
+  const Host::Arguments arguments = all_arguments(state);
+  return marshal(
+      state, static_cast<LuaRuntime&>(library.runtime()), [&](Marshaller& marshaller, Host& host) {
+        const Plan* plan = nullptr;
+        if (auto bound = library.plan(method); bound) {
+          plan = *bound;
+        } else {
+          host.raise(std::move(bound.error()));
+        }
+        return plan != nullptr ? marshaller.call(*plan, plan->address, arguments) : Host::failed();
+      });
+}
+
+}  // namespace
+
+void push_function(lua_State* state, LuaRuntime& runtime, Library& library, const Method& method) {
+  const Plan* plan = library.plan(method).value_or(nullptr);
+  push_address(state, plan != nullptr ? static_cast<const void*>(plan) : &method);
+  runtime.push_anchor(state, library);
+  push_address(state, &declared_mark);
+  if (plan == nullptr) {
+    push_address(state, &library);
+    return lua_pushcclosure(state, unbound_entry, 4);
+  }
+  lua_pushcclosure(state,
+                   plan->tier == Tier::general ? general_entry : fast_entry<FastEntry>(*plan), 3);
+}
+
+void push_callable(lua_State* state, LuaRuntime& runtime, const Plan& plan, void* address) {
+  push_address(state, &plan);
+  runtime.push_anchor(state, *plan.library);
+  push_address(state, address);
+  lua_pushcclosure(state, pointer_entry, 3);
+}
+
+bool is_declared_function(lua_State* state, int index) {
+  if (lua_getupvalue(state, index, 3) == nullptr) return false;
+  const bool is_declared = lua_touserdata(state, -1) == &declared_mark;
+  lua_pop(state, 1);
+  return is_declared;
+}
+
+}  // namespace isthmus::lua

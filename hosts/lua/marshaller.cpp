@@ -1,0 +1,83 @@
+// The marshaller's rules, compiled for Lua, and their protection from Lua's errors.
+#include "lua/host.hpp"
+
+#include "marshal/rules/all.hpp"
+
+template class isthmus::Marshaller<isthmus::lua::Host>;
+
+namespace isthmus::lua {
+namespace {
+
+struct Protected {
+  LuaRuntime& runtime;
+  Call& call;
+  Work work;
+  Pending pending;
+  int arguments;
+  bool has_failed = false;
+};
+
+int run_protected(lua_State* state) {
+  auto& job = *static_cast<Protected*>(lua_touserdata(state, -1));
+  lua_settop(state, job.arguments);
+  Host host(state, job.runtime, job.arguments, &job.pending);
+  int count = Host::failed();
+  try {
+    Marshaller marshaller(host, job.call);
+    count = job.work(marshaller, host);
+  } catch (const std::bad_alloc&) {
+    job.pending.error.reset();
+  }
+  job.has_failed = count < 0;
+  return std::max(count, 0);
+}
+
+}  // namespace
+
+int protect(lua_State* state, LuaRuntime& runtime, Call& call, int arguments, Work work) {
+  const int top = lua_gettop(state);
+  Protected job{runtime, call, work, {}, arguments};
+  // The originals stay below, so that what the clean-ups touch is still alive.
+  if (lua_checkstack(state, arguments + 8) != 0) {
+    lua_pushcfunction(state, run_protected);
+    for (int index = 1; index <= arguments; ++index) lua_pushvalue(state, index);
+    lua_pushlightuserdata(state, &job);
+    if (lua_pcall(state, arguments + 1, LUA_MULTRET, 0) != LUA_OK) return Host::failed();
+    if (!job.has_failed) return lua_gettop(state) - top;
+  }
+  if (job.pending.exception != nullptr) {
+    push_exception(state, job.pending.exception);
+  } else {
+    push_error(state, runtime,
+               job.pending.error.value_or(Error{ErrorKind::memory, "out of memory"}));
+  }
+  return Host::failed();
+}
+
+int marshal(lua_State* state, LuaRuntime& runtime, Work work) {
+  runtime.lock.claim();
+  int count = 0;
+  {
+    Call call(runtime, state);
+    count = protect(state, runtime, call, lua_gettop(state), work);
+  }
+  return count < 0 ? lua_error(state) : count;
+}
+
+int Host::call_generally(lua_State* state, const Plan& plan, void* address, Arguments arguments) {
+  return marshal(state, static_cast<LuaRuntime&>(*plan.runtime),
+                 [&](Marshaller& marshaller, Host& /*host*/) {
+                   return marshaller.call(plan, address, arguments);
+                 });
+}
+
+int Host::resume_generally(lua_State* state, const FastCall& fast, Arguments arguments,
+                           std::byte* record, std::byte* result) {
+  lua_settop(state, static_cast<int>(arguments.size()));
+  return marshal(state, static_cast<LuaRuntime&>(*fast.plan->runtime),
+                 [&](Marshaller& marshaller, Host& /*host*/) {
+                   return marshaller.resume(fast, arguments, record, result);
+                 });
+}
+
+}  // namespace isthmus::lua

@@ -1,0 +1,174 @@
+// The module's entry point, and the functions of `isthmus` and `isthmus.unsafe`.
+#include "lua/module.hpp"
+
+#include "lua/host.hpp"
+#include "lua/library.hpp"
+#include "lua/objects.hpp"
+#include "readers/read.hpp"
+
+namespace isthmus::lua {
+namespace {
+
+LuaRuntime& module_runtime(lua_State* state) { return *upvalue<LuaRuntime>(state, 1); }
+
+/// Runs `work` with exactly `count` arguments, the missing ones nil.
+int with_arguments(lua_State* state, int count, Work work) {
+  lua_settop(state, count);
+  return marshal(state, module_runtime(state), work);
+}
+
+int link_and_push(lua_State* state, LuaRuntime& runtime,
+                  FunctionRef<Result<SharedManifest>()> read) {
+  return marshal(state, runtime, [&](Marshaller& marshaller, Host& host) {
+    // On the scratch, since building the table may jump out of here.
+    auto& library = marshaller.scratch().make<Result<std::shared_ptr<Library>>>(read().and_then(
+        [&](const SharedManifest& manifest) { return Library::open(runtime, manifest); }));
+    if (!library) {
+      host.raise(std::move(library.error()));
+      return Host::failed();
+    }
+    LuaRuntime::watch_exit((*library)->manifest());
+    push_library(state, **library);
+    return 1;
+  });
+}
+
+template <bool is_text>
+int open_library(lua_State* state) {
+  luaL_checktype(state, 1, LUA_TSTRING);
+  const std::string_view given = string_at(state, 1);
+  return link_and_push(state, module_runtime(state), [&] {
+    return is_text ? read_declarations(given) : read_manifest(std::string(given));
+  });
+}
+
+/// Runs `work(marshaller, library, type)` for the type that the argument at `index` names.
+template <typename TypedWork>
+int with_type(lua_State* state, int count, int index, const char* function, const TypedWork& work) {
+  return with_arguments(state, count, [&](Marshaller& marshaller, Host& host) {
+    const auto* box = box_at<TypeBox>(state, index);
+    const Type* type = box != nullptr ? box->type : built_in_type(string_at(state, index));
+    if (type != nullptr)
+      return work(marshaller, host, box != nullptr ? box->library : nullptr, *type);
+    host.raise(unknown_type(function, string_at(state, index), host.describe({index})));
+    return Host::failed();
+  });
+}
+
+int make_buffer(lua_State* state) {
+  return with_type(state, 2, 1, "buffer",
+                   [](Marshaller& marshaller, Host& host, Library* library, const Type& type) {
+                     return give_one(host, marshaller.make_buffer(library, type, {2}));
+                   });
+}
+
+int size_in_c(lua_State* state) {
+  if (const auto* box = box_at<ObjectBox>(state, 1)) {
+    lua_pushinteger(state, static_cast<lua_Integer>(box->object.size()));
+    return 1;
+  }
+  return with_type(
+      state, 1, 1, "sizeof",
+      [](Marshaller& /*marshaller*/, Host& host, Library* /*library*/, const Type& type) {
+        return give_one(host, host.make_unsigned(type.size()));
+      });
+}
+
+int pin_function(lua_State* state) {
+  luaL_checktype(state, 1, LUA_TFUNCTION);
+  module_runtime(state).push(state, Table::identities);
+  lua_pushvalue(state, 1);
+  lua_pushboolean(state, 1);
+  lua_rawset(state, -3);
+  lua_settop(state, 1);
+  return 1;
+}
+
+int make_integer(lua_State* state) {
+  const auto integer = lua_isinteger(state, 1) != 0 ? Integer::of(lua_tointeger(state, 1))
+                                                    : parse_integer(luaL_checkstring(state, 1));
+  if (!integer)
+    return luaL_argerror(state, 1, "expected the digits of an integer of up to 128 bits");
+  push_wide(state, *integer);
+  return 1;
+}
+
+int unsafe_address(lua_State* state) {
+  return with_arguments(state, 1, [](Marshaller& marshaller, Host& host) {
+    return give_one(host, marshaller.unsafe_address({1}));
+  });
+}
+
+int unsafe_pointer(lua_State* state) {
+  return with_arguments(state, 2, [](Marshaller& marshaller, Host& host) {
+    return give_one(host, marshaller.unsafe_pointer({1}, {2}));
+  });
+}
+
+int unsafe_read(lua_State* state) {
+  return with_type(state, 3, 2, "unsafe.read",
+                   [](Marshaller& marshaller, Host& host, Library* library, const Type& type) {
+                     return give_one(host, marshaller.unsafe_read({1}, library, type, {3}));
+                   });
+}
+
+int unsafe_write(lua_State* state) {
+  return with_type(state, 4, 2, "unsafe.write",
+                   [](Marshaller& marshaller, Host& /*host*/, Library* library, const Type& type) {
+                     return marshaller.unsafe_write({1}, library, type, {3}, {4}) ? 0
+                                                                                  : Host::failed();
+                   });
+}
+
+int unsafe_view(lua_State* state) {
+  return with_type(state, 3, 2, "unsafe.view",
+                   [](Marshaller& marshaller, Host& host, Library* library, const Type& type) {
+                     return give_one(host, marshaller.unsafe_view({1}, library, type, {3}));
+                   });
+}
+
+template <bool is_text>
+int unsafe_bytes(lua_State* state) {
+  return with_arguments(state, 2, [](Marshaller& marshaller, Host& host) {
+    return give_one(host, marshaller.unsafe_bytes({1}, {2}, is_text));
+  });
+}
+
+int open_module(lua_State* state) {
+  luaL_checkversion(state);
+  LuaRuntime& runtime = LuaRuntime::of(state);
+  set_up_object_metatables(state, runtime);
+  set_up_type_metatable(state, runtime);
+  lua_newtable(state);
+  add_error_classes(state, runtime);
+  set_functions(state, runtime,
+                {{"load", open_library<false>},
+                 {"declare", open_library<true>},
+                 {"buffer", make_buffer},
+                 {"sizeof", size_in_c},
+                 {"pin", pin_function},
+                 {"integer", make_integer}});
+  lua_pushliteral(state, ISTHMUS_VERSION);
+  lua_setfield(state, -2, "version");
+  lua_newtable(state);
+  set_functions(state, runtime,
+                {{"address", unsafe_address},
+                 {"pointer", unsafe_pointer},
+                 {"read", unsafe_read},
+                 {"write", unsafe_write},
+                 {"view", unsafe_view},
+                 {"bytes", unsafe_bytes<false>},
+                 {"string", unsafe_bytes<true>}});
+  lua_setfield(state, -2, "unsafe");
+  return 1;
+}
+
+}  // namespace
+
+void push_linked(lua_State* state, const SharedManifest& manifest) {
+  link_and_push(state, LuaRuntime::of(state), [&] { return Result<SharedManifest>(manifest); });
+}
+
+}  // namespace isthmus::lua
+
+int luaopen_isthmus(lua_State* state) { return isthmus::lua::open_module(state); }

@@ -1,0 +1,25 @@
+// The Lua module, for a program that embeds it.
+#pragma once
+
+#include <lua.hpp>
+
+#include <optional>
+#include <string_view>
+
+#include "marshal/memory.hpp"
+#include "model/manifest.hpp"
+
+extern "C" [[gnu::visibility("default")]] int luaopen_isthmus(lua_State* state);
+
+namespace isthmus::lua {
+
+/// Pushes what `isthmus.load` would, for a manifest that has been read. The module is open.
+void push_linked(lua_State* state, const SharedManifest& manifest);
+
+/// Decimal or `0x` hexadecimal, with a sign, of up to 128 bits.
+[[nodiscard]] std::optional<Integer> parse_integer(std::string_view digits);
+
+/// As an `isthmus.integer`, which is exact even where a Lua integer stands for its bits.
+void push_wide(lua_State* state, const Integer& integer);
+
+}  // namespace isthmus::lua

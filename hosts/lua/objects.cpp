@@ -1,0 +1,358 @@
+#include "lua/objects.hpp"
+
+#include <cstring>
+
+#include "lua/functions.hpp"
+#include "lua/host.hpp"
+#include "marshal/usual.hpp"
+
+namespace isthmus::lua {
+namespace {
+
+constexpr Host::Value self{1};
+
+LuaRuntime& own_runtime(lua_State* state) { return *upvalue<LuaRuntime>(state, 1); }
+
+Object& own_object(lua_State* state) {
+  Object* object = Host(state, own_runtime(state), 0).object_of(self);
+  return object != nullptr ? *object : check_box<ObjectBox>(state, 1, "struct or buffer").object;
+}
+
+int give_text(lua_State* state, FunctionRef<std::string()> make) {
+  return marshal(state, own_runtime(state), [&](Marshaller& /*marshaller*/, Host& host) {
+    return give_one(host, host.make_bytes(make()));
+  });
+}
+
+int show_object(lua_State* state) {
+  const Object& object = own_object(state);
+  return give_text(state, [&] { return show(object, {"nil", "true", "false"}); });
+}
+
+int are_objects_equal(lua_State* state) {
+  const auto* one = box_at<ObjectBox>(state, 1);
+  const auto* other = box_at<ObjectBox>(state, 2);
+  lua_pushboolean(state, static_cast<int>(one != nullptr && other != nullptr &&
+                                          are_equal(one->object, other->object)));
+  return 1;
+}
+
+int refuse_field(lua_State* state, const Struct& structure) {
+  const std::string_view name = luaL_tolstring(state, 2, nullptr);
+  return marshal(state, own_runtime(state), [&](Marshaller& /*marshaller*/, Host& host) {
+    host.raise(Place::of(structure.name).unknown_field(ErrorKind::attribute, structure, name));
+    return Host::failed();
+  });
+}
+
+/// Its second upvalue has each member by name and, for a handle, each method.
+int get_field(lua_State* state) {
+  const Object& object = own_object(state);
+  lua_pushvalue(state, 2);
+  const int found = lua_gettable(state, lua_upvalueindex(2));
+  if (found != LUA_TLIGHTUSERDATA)
+    return found == LUA_TNIL ? refuse_field(state, *object.type->structure) : 1;
+  const Member& member = *static_cast<const Member*>(lua_touserdata(state, -1));
+  if (Host host(state, own_runtime(state), 3); get_usual_member(host, object, member)) return 1;
+  return marshal(state, own_runtime(state), [&](Marshaller& marshaller, Host& host) {
+    return give_one(host, marshaller.get_member(self, member));
+  });
+}
+
+int set_field(lua_State* state) {
+  const Object& object = own_object(state);
+  lua_pushvalue(state, 2);
+  if (lua_rawget(state, lua_upvalueindex(2)) != LUA_TLIGHTUSERDATA)
+    return refuse_field(state, *object.type->structure);
+  const Member& member = *static_cast<const Member*>(lua_touserdata(state, -1));
+  if (Host host(state, own_runtime(state), 4); set_usual_member(host, object, member, {3}))
+    return 0;
+  return marshal(state, own_runtime(state), [&](Marshaller& marshaller, Host& /*host*/) {
+    return marshaller.set_member(self, member, {3}) ? 0 : Host::failed();
+  });
+}
+
+int next_field(lua_State* state) {
+  const Struct& structure = *own_object(state).type->structure;
+  const Member* last = structure.member(string_at(state, 2));
+  const auto next =
+      static_cast<std::size_t>(last == nullptr ? 0 : last - structure.members.data() + 1);
+  if (next == structure.members.size()) return 0;
+  push_string(state, structure.members[next].field->name);
+  lua_pushvalue(state, -1);
+  lua_gettable(state, 1);
+  return 2;
+}
+
+int iterate_fields(lua_State* state) {
+  lua_pushvalue(state, lua_upvalueindex(1));
+  lua_pushcclosure(state, next_field, 1);
+  lua_pushvalue(state, 1);
+  return 2;
+}
+
+/// From 0, as the marshaller counts.
+std::ptrdiff_t element_index(lua_State* state) {
+  luaL_argexpected(state, lua_type(state, 2) == LUA_TNUMBER, 2, "integer");
+  return static_cast<std::ptrdiff_t>(static_cast<lua_Unsigned>(luaL_checkinteger(state, 2)) - 1);
+}
+
+/// Its second upvalue has the methods.
+int get_element(lua_State* state) {
+  const Object& object = own_object(state);
+  if (lua_type(state, 2) != LUA_TNUMBER) return lua_rawget(state, lua_upvalueindex(2)), 1;
+  const std::ptrdiff_t index = element_index(state);
+  if (Host host(state, own_runtime(state), 2); get_usual_element(host, object, index)) return 1;
+  // As past a table's end, which is how `ipairs` stops.
+  if (static_cast<std::size_t>(index) >= object.count && object.is_usable()) return 0;
+  return marshal(state, own_runtime(state), [&](Marshaller& marshaller, Host& host) {
+    return give_one(host, marshaller.get_element(self, index));
+  });
+}
+
+int set_element(lua_State* state) {
+  const Object& object = own_object(state);
+  const std::ptrdiff_t index = element_index(state);
+  if (Host host(state, own_runtime(state), 3); set_usual_element(host, object, index, {3}))
+    return 0;
+  return marshal(state, own_runtime(state), [&](Marshaller& marshaller, Host& /*host*/) {
+    return marshaller.set_element(self, index, {3}) ? 0 : Host::failed();
+  });
+}
+
+int count_elements(lua_State* state) {
+  lua_pushinteger(state, static_cast<lua_Integer>(own_object(state).count));
+  return 1;
+}
+
+/// `buffer:bytes([first [, last]])`: the memory of those elements, as a string.
+int copy_bytes(lua_State* state) {
+  const Object& object = own_object(state);
+  const auto count = static_cast<lua_Integer>(object.count);
+  const lua_Integer first = luaL_optinteger(state, 2, 1);
+  const lua_Integer last = luaL_optinteger(state, 3, count);
+  luaL_argcheck(state, object.is_usable() && object.type->is_plain(), 1,
+                "it holds pointers, or is no longer valid");
+  luaL_argcheck(state, first >= 1 && first <= count + 1, 2, "outside the buffer");
+  luaL_argcheck(state, last >= first - 1 && last <= count, 3, "outside the buffer");
+  const std::size_t size = object.type->size();
+  lua_pushlstring(
+      state,
+      reinterpret_cast<const char*>(object.data) + (static_cast<std::size_t>(first - 1) * size),
+      static_cast<std::size_t>(last - first + 1) * size);
+  return 1;
+}
+
+HandleState& own_handle(lua_State* state) { return check_box<HandleBox>(state, 1, "handle").state; }
+
+int close_handle(lua_State* state) {
+  HandleState& handle = own_handle(state);
+  LuaRuntime& runtime = own_runtime(state);
+  runtime.lock.claim();
+  if (const Result<> closed = runtime.handles.close(handle); closed) {
+    return 0;
+  } else {  // NOLINT(readability-else-after-return): the result must be gone before the jump.
+    push_error(state, runtime, closed.error());
+  }
+  return lua_error(state);
+}
+
+int finalize_handle(lua_State* state) {
+  HandleState& handle = own_handle(state);
+  if (handle.phase == HandleState::Phase::released) return 0;
+  LuaRuntime& runtime = own_runtime(state);
+  runtime.lock.claim();
+  runtime.handles.abandon(handle);
+  if (handle.phase == HandleState::Phase::released) return 0;
+  handle.is_retained = true;
+  Host(state, runtime, 1).pin_globally(reinterpret_cast<std::uintptr_t>(&handle), self);
+  return 0;
+}
+
+int is_handle_closed(lua_State* state) {
+  lua_pushboolean(state, static_cast<int>(!own_handle(state).is_open()));
+  return 1;
+}
+
+int show_handle(lua_State* state) {
+  const HandleState& handle = own_handle(state);
+  return give_text(state, [&] { return show(handle); });
+}
+
+/// Binds a method on first use. Its upvalues are the runtime, the handle's library, and its type.
+int find_method(lua_State* state) {
+  const std::string_view name = string_at(state, 2);
+  std::pair<Library*, const Method*> found;
+  for_each_method(*upvalue<Library>(state, 2), *upvalue<const Handle>(state, 3),
+                  [&](Library& library, const Method& method) {
+                    if (found.second == nullptr && method.public_name == name)
+                      found = {&library, &method};
+                  });
+  if (found.second != nullptr) {
+    push_function(state, own_runtime(state), *found.first, *found.second);
+  } else if (name == "closed") {
+    lua_pushcfunction(state, is_handle_closed);
+  } else {
+    return 0;
+  }
+  lua_pushvalue(state, 2);
+  lua_pushvalue(state, -2);
+  lua_rawset(state, 1);
+  return 1;
+}
+
+/// The first time only dooms it, so that a handle in the same garbage can still call back.
+int finalize_guard(lua_State* state) {
+  auto& guard = check_box<GuardBox>(state, 1, "callback");
+  LuaRuntime& runtime = own_runtime(state);
+  if (!std::exchange(guard.is_doomed, true)) {
+    lua_getmetatable(state, 1);
+    lua_setmetatable(state, 1);
+  } else if (runtime.guarded.erase(guard.callback) > 0) {
+    release_callback(*std::exchange(guard.callback, nullptr));
+  }
+  return 0;
+}
+
+/// Takes the table at the top of the stack as a second upvalue, for the metatable below it.
+void set_accessors(lua_State* state, LuaRuntime& runtime, lua_CFunction get, lua_CFunction set) {
+  push_address(state, &runtime);
+  lua_insert(state, -2);
+  const std::array<luaL_Reg, 3> accessors{{{"__index", get}, {"__newindex", set}, {}}};
+  luaL_setfuncs(state, accessors.data(), 2);
+}
+
+void push_members(lua_State* state, const Struct* structure) {
+  lua_newtable(state);
+  for (const Member& member :
+       structure != nullptr ? structure->members : std::span<const Member>()) {
+    push_address(state, &member);
+    lua_setfield(state, -2, member.field->name.c_str());
+  }
+}
+
+void fill_metatable(lua_State* state, LuaRuntime& runtime, Library& /*home*/,
+                    const Struct& structure) {
+  set_functions(
+      state, runtime,
+      {{"__tostring", show_object}, {"__eq", are_objects_equal}, {"__pairs", iterate_fields}});
+  push_members(state, &structure);
+  set_accessors(state, runtime, get_field, set_field);
+}
+
+void fill_metatable(lua_State* state, LuaRuntime& runtime, Library& home, const Handle& handle) {
+  set_functions(
+      state, runtime,
+      {{"__gc", finalize_handle}, {"__close", close_handle}, {"__tostring", show_handle}});
+  push_members(state, handle.underlying.structure);
+  set_functions(state, runtime, {{"close", close_handle}});
+  lua_createtable(state, 0, 1);
+  for (const void* known : std::initializer_list<const void*>{&runtime, &home, &handle})
+    push_address(state, known);
+  lua_pushcclosure(state, find_method, 3);
+  lua_setfield(state, -2, "__index");
+  lua_setmetatable(state, -2);
+  if (handle.underlying.structure != nullptr)
+    return set_accessors(state, runtime, get_field, set_field);
+  lua_setfield(state, -2, "__index");
+}
+
+void name_metatable(lua_State* state, const char* name) {
+  for (const char* key : {"__name", "__metatable"}) {
+    lua_pushstring(state, name);
+    lua_setfield(state, -2, key);
+  }
+}
+
+/// Gives the userdata at the top of the stack the metatable of a struct or a handle.
+template <typename Declared>
+void set_class(lua_State* state, LuaRuntime& runtime, Library& home, const Declared& declared) {
+  runtime.push(state, Table::classes);
+  if (lua_rawgetp(state, -1, &declared) == LUA_TNIL) [[unlikely]] {
+    luaL_checkstack(state, LUA_MINSTACK, nullptr);
+    lua_pop(state, 1);
+    lua_newtable(state);
+    name_metatable(state, declared.public_name.c_str());
+    runtime.push_anchor(state, home);
+    lua_rawseti(state, -2, 1);
+    fill_metatable(state, runtime, home, declared);
+    lua_pushvalue(state, -1);
+    lua_rawsetp(state, -3, &declared);
+  }
+  lua_setmetatable(state, -3);
+  lua_pop(state, 1);
+}
+
+/// A box with `size` zeroed bytes after it, aligned for `type`.
+template <typename Box>
+Box& push_with_memory(lua_State* state, int user_values, const Type& type, Uint128 size) {
+  if (size > PTRDIFF_MAX / 2) luaL_error(state, "MemoryError: the buffer is larger than memory");
+  const std::size_t alignment = type.alignment();
+  const std::size_t room = static_cast<std::size_t>(size) + (alignment > 8 ? alignment : 0);
+  Box& box = push_box<Box>(state, user_values, room);
+  box.object.type = &type;
+  box.object.data =
+      reinterpret_cast<std::byte*>(align_up(reinterpret_cast<std::uintptr_t>(&box + 1), alignment));
+  std::memset(box.object.data, 0, static_cast<std::size_t>(size));
+  return box;
+}
+
+}  // namespace
+
+void set_functions(lua_State* state, LuaRuntime& runtime,
+                   std::initializer_list<luaL_Reg> functions) {
+  for (const auto& [name, function] : functions) {
+    push_address(state, &runtime);
+    lua_pushcclosure(state, function, 1);
+    lua_setfield(state, -2, name);
+  }
+}
+
+void set_up_object_metatables(lua_State* state, LuaRuntime& runtime) {
+  runtime.push(state, Table::guard_metatable);
+  set_functions(state, runtime, {{"__gc", finalize_guard}});
+  runtime.push(state, Table::buffer_metatable);
+  name_metatable(state, "buffer");
+  set_functions(
+      state, runtime,
+      {{"__tostring", show_object}, {"__eq", are_objects_equal}, {"__len", count_elements}});
+  lua_newtable(state);
+  set_functions(state, runtime, {{"bytes", copy_bytes}});
+  set_accessors(state, runtime, get_element, set_element);
+  lua_pop(state, 2);
+}
+
+Object& push_object(lua_State* state, LuaRuntime& runtime, Library* library, const Type& type,
+                    std::size_t count, bool is_buffer) {
+  Object& object =
+      push_with_memory<ObjectBox>(state, is_buffer ? 2 : 1, type, Uint128{count} * type.size())
+          .object;
+  object.is_buffer = is_buffer;
+  if (!is_buffer) {
+    object.type = &type.structure->type;
+    object.library = &library->home_of(*type.structure);
+    set_class(state, runtime, *object.library, *type.structure);
+    return object;
+  }
+  object.count = count;
+  object.library = library;
+  runtime.push(state, Table::buffer_metatable);
+  lua_setmetatable(state, -2);
+  if (library != nullptr) {
+    runtime.push_anchor(state, *library);
+    lua_setiuservalue(state, -2, 2);
+  }
+  return object;
+}
+
+void push_handle(lua_State* state, LuaRuntime& runtime, Library& library, const Handle& type) {
+  const bool is_ours = type.form == HandleForm::allocated;
+  auto& box =
+      push_with_memory<HandleBox>(state, 1, type.underlying, is_ours ? type.underlying.size() : 0);
+  box.object.library = &library;
+  box.state.type = &type;
+  if (type.underlying.structure != nullptr) box.state.fields = &box.object;
+  set_class(state, runtime, library, type);
+}
+
+}  // namespace isthmus::lua

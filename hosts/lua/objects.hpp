@@ -1,0 +1,21 @@
+// Structs, buffers and handles as userdata, with their metatables.
+#pragma once
+
+#include "lua/boxes.hpp"
+#include "lua/runtime.hpp"
+
+namespace isthmus::lua {
+
+void set_up_object_metatables(lua_State* state, LuaRuntime& runtime);
+
+/// With room for `count` zeroed elements.
+Object& push_object(lua_State* state, LuaRuntime& runtime, Library* library, const Type& type,
+                    std::size_t count, bool is_buffer);
+
+void push_handle(lua_State* state, LuaRuntime& runtime, Library& library, const Handle& type);
+
+/// Adds functions whose first upvalue is the runtime to the table at the top of the stack.
+void set_functions(lua_State* state, LuaRuntime& runtime,
+                   std::initializer_list<luaL_Reg> functions);
+
+}  // namespace isthmus::lua

@@ -1,0 +1,93 @@
+// One Lua state as the engine sees it.
+#pragma once
+
+#include <lua.hpp>
+
+#include <array>
+#include <memory>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "lua/state_lock.hpp"
+#include "marshal/library.hpp"
+#include "marshal/runtime.hpp"
+
+namespace isthmus::lua {
+
+/// The tables that a runtime keeps in the registry.
+enum class Table : std::uint8_t {
+  global_pins,
+  by_address,  ///< Weak values: handles and functions, by `lua_topointer`.
+  addresses,   ///< Weak keys: the same the other way, which outlasts finalization.
+  classes,     ///< Weak values: metatables by declaration, and anchors by library.
+  anchors,     ///< Weak keys.
+  identities,  ///< Weak keys: what each function that C may keep for good is known by.
+  codes,       ///< One string for each capture-free function's code.
+  buffer_metatable,
+  type_metatable,
+  guard_metatable,
+  error_classes,
+  count,
+};
+
+class LuaRuntime final : public Runtime {
+ public:
+  /// The state's runtime, which is made on first use and ends when the state is closed.
+  [[nodiscard]] static LuaRuntime& of(lua_State* state);
+
+  void push(lua_State* state, Table table) const {
+    lua_rawgeti(state, LUA_REGISTRYINDEX, tables_[static_cast<std::size_t>(table)]);
+  }
+  /// Lets `find` reach a value by its address, without keeping it alive.
+  void* remember(lua_State* state, int index) const;
+  /// Pushes the value, or nil.
+  void find(lua_State* state, const void* address) const;
+  void drop_reference(int reference) const { luaL_unref(helper_, LUA_REGISTRYINDEX, reference); }
+  /// Pushes a value that keeps `library` alive while it is.
+  void push_anchor(lua_State* state, Library& library);
+  /// Arranges that handles are released before this library's own exit code, if Lua just exits.
+  static void watch_exit(const Manifest& manifest);
+
+  void* unlock() override;
+  void relock(void* token) override;
+  Entry enter() override;
+  void leave(const Entry& entry) override;
+  [[nodiscard]] bool is_own_thread() const override { return lock.is_mine(); }
+
+  HostException serve(const Callback& callback, Frame& frame, Call& call) override;
+  Invocation& secure(FastCall& call) override;
+  HostException make_exception(const Error& error) override;
+  void report(HostException exception, const std::string& source) override;
+
+  void forget(HandleState& handle, bool has_pins) override;
+  void move_pin(std::uintptr_t key, HandleState* from, HandleState* to) override;
+  void drop_pin(std::uintptr_t key, HandleState* from) override;
+
+  StateLock lock;
+  std::unordered_set<Callback*> guarded;  ///< The callbacks in structs' fields.
+  bool is_closed = false;                 ///< Only late finalizers still run.
+
+ private:
+  class Spare;
+
+  void set_up(lua_State* state);
+  static int close(lua_State* state);
+  static void close_at_exit();
+  void push_pins(lua_State* state, HandleState* handle) const;
+  void drop_unanchored(lua_State* state);
+
+  std::array<int, static_cast<std::size_t>(Table::count)> tables_{};
+  lua_State* helper_ = nullptr;  ///< For table work where the running coroutine is not known.
+  std::unordered_map<const void*, std::shared_ptr<Library>> anchored_;
+  std::size_t next_sweep_ = 16;
+};
+
+/// Takes the value at the top of the stack.
+[[nodiscard]] HostException keep_exception(lua_State* state);
+/// Pushes it, and drops the reference.
+void push_exception(lua_State* state, HostException exception);
+
+/// Pushes the table of pins of the object or handle at `index`; nil if it has none and needs none.
+void push_pin_table(lua_State* state, int index, bool is_needed);
+
+}  // namespace isthmus::lua

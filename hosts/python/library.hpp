@@ -1,0 +1,15 @@
+// A linked library as a Python module, whose attributes the interpreter finds by its quickest path.
+#pragma once
+
+#include "python/ref.hpp"
+
+#include "model/manifest.hpp"
+#include "support/result.hpp"
+
+namespace isthmus::python {
+
+[[nodiscard]] bool make_variable_type();
+
+[[nodiscard]] PyObject* new_library(const Result<SharedManifest>& manifest);
+
+}  // namespace isthmus::python

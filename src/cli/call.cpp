@@ -1,0 +1,150 @@
+// `isthmus call`: words become values by the parameters' types, and the results become lines.
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cli/commands.hpp"
+#include "cli/interpreter.hpp"
+#include "lua/boxes.hpp"
+#include "lua/module.hpp"
+#include "model/limits.hpp"
+#include "readers/read.hpp"
+
+namespace isthmus::cli {
+namespace {
+
+using Json = nlohmann::json;
+
+void push_json(lua_State* state, const Json& value, std::uint32_t depth) {
+  if (depth > limits::nesting) luaL_error(state, "ValueError: an argument nests too deep");
+  luaL_checkstack(state, 4, nullptr);
+  if (value.is_structured()) {
+    lua_newtable(state);
+    lua_Integer position = 0;
+    for (auto item = value.begin(); item != value.end(); ++item) {
+      value.is_array() ? lua_pushinteger(state, ++position) : lua::push_string(state, item.key());
+      push_json(state, *item, depth + 1);
+      lua_rawset(state, -3);
+    }
+  } else if (value.is_number_integer()) {
+    lua::push_wide(state, value.is_number_unsigned() ? Integer{value.get<std::uint64_t>()}
+                                                     : Integer::of(value.get<std::int64_t>()));
+  } else if (value.is_number()) {
+    lua_pushnumber(state, value.get<double>());
+  } else if (value.is_string()) {
+    lua::push_string(state, value.get_ref<const std::string&>());
+  } else {
+    value.is_null() ? lua_pushnil(state)
+                    : lua_pushboolean(state, static_cast<int>(value.get<bool>()));
+  }
+}
+
+/// One argument: the word, and its meaning if it is JSON.
+struct Word {
+  const std::string& text;
+  Json json;
+};
+
+bool takes_text(const Type& type) {
+  return type.kind == TypeKind::string ||
+         (type.kind == TypeKind::buffer && type.element->comes_as_bytes());
+}
+
+/// A word that means nothing for the type goes as text, which the call refuses in the usual words.
+void push_word(lua_State* state, int library, const Word& word, const Type* type) {
+  if (type == nullptr || (takes_text(*type) && !(type->nullable && word.json.is_null()))) {
+    return lua::push_string(state, word.text);
+  }
+  char* end = nullptr;
+  const double real = std::strtod(word.text.c_str(), &end);
+  const bool is_number = !word.text.empty() && *end == '\0';
+  if (const auto integer = lua::parse_integer(word.text); integer && !is_real(type->scalar)) {
+    lua::push_wide(state, *integer);
+  } else if (is_number && is_real(type->scalar)) {
+    lua_pushnumber(state, real);
+  } else if (!word.json.is_discarded() && !is_number) {
+    push_json(state, word.json, 0);
+  } else if (lua_getfield(state, library, word.text.c_str()) != LUA_TNUMBER) {
+    lua_pop(state, 1);
+    lua::push_string(state, word.text);
+  }
+}
+
+std::string show_bytes(std::string_view bytes) {
+  std::string digits;
+  for (const char byte : bytes) digits += text("{:02x}", static_cast<unsigned char>(byte));
+  return digits;
+}
+
+/// Lua's values alone do not say what was unsigned, or what was bytes.
+std::string show_result(lua_State* state, int index, const Type& type, bool is_nested) {
+  if (lua_isnil(state, index)) return "null";
+  if (type.kind == TypeKind::reference) return show_result(state, index, *type.element, is_nested);
+  if (lua_type(state, index) == LUA_TNUMBER) {
+    const lua_Integer integer = lua_tointeger(state, index);
+    if (is_real(type.scalar)) return show_real(type.scalar, lua_tonumber(state, index));
+    return type.scalar == Scalar::u64 ? text("{}", static_cast<std::uint64_t>(integer))
+                                      : text("{}", integer);
+  }
+  if (const std::string_view bytes = lua::string_at(state, index); bytes.data() != nullptr) {
+    if (type.kind != TypeKind::string && type.element->name != "c_char") return show_bytes(bytes);
+    return is_nested ? string_literal(bytes) : std::string(bytes);
+  }
+  if (lua_islightuserdata(state, index)) return text("{}", lua_topointer(state, index));
+  luaL_checkstack(state, 2, nullptr);
+  const int top = lua_gettop(state);
+  std::vector<std::string> parts;
+  if (!lua_istable(state, index)) parts.emplace_back(luaL_tolstring(state, index, nullptr));
+  const auto count =
+      static_cast<lua_Integer>(lua_istable(state, index) ? lua_rawlen(state, index) : 0);
+  for (lua_Integer position = 1; position <= count; ++position) {
+    lua_rawgeti(state, index, position);
+    parts.push_back(show_result(state, top + 1, *type.element, true));
+    lua_pop(state, 1);
+  }
+  lua_settop(state, top);
+  return lua_istable(state, index) ? text("[{}]", join(parts, ", ")) : parts.front();
+}
+
+void call_and_print(lua_State* state, const SharedManifest& manifest, const Method& method,
+                    const std::vector<Word>& words) {
+  luaL_requiref(state, "isthmus", luaopen_isthmus, 0);
+  lua::push_linked(state, manifest);
+  const int library = lua_gettop(state);
+  method.is_unsafe ? void(lua_getfield(state, library, "unsafe")) : lua_pushvalue(state, library);
+  int next = lua_gettop(state) + 1;
+  lua_getfield(state, -1, method.public_name.c_str());
+
+  luaL_checkstack(state, static_cast<int>(words.size()) + 4, "too many arguments");
+  auto parameter = method.parameters.begin();
+  for (const Word& word : words) {
+    parameter =
+        std::find_if(parameter, method.parameters.end(), std::mem_fn(&Parameter::is_visible));
+    push_word(state, library, word,
+              parameter != method.parameters.end() ? &parameter++->type : nullptr);
+  }
+  lua_call(state, static_cast<int>(words.size()), LUA_MULTRET);
+  if (method.returns_result()) print(show_result(state, next++, method.result.type, false));
+  for (const Parameter& output : method.parameters) {
+    if (output.is_returned()) print(show_result(state, next++, output.type, false));
+  }
+}
+
+}  // namespace
+
+int call(const std::string& file, const std::string& function,
+         const std::vector<std::string>& arguments) {
+  const auto manifest = read_manifest(file);
+  if (!manifest) return complain(manifest.error());
+  const auto method = find_function(**manifest, function);
+  if (!method) return complain(method.error());
+  std::vector<Word> words;
+  words.reserve(arguments.size());
+  for (const std::string& argument : arguments)
+    words.push_back({argument, Json::parse(argument, nullptr, false)});
+  return with_lua([&](lua_State* state) { call_and_print(state, *manifest, **method, words); },
+                  false);
+}
+
+}  // namespace isthmus::cli

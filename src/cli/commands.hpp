@@ -1,0 +1,36 @@
+// The commands. Each writes its own messages, and gives the exit status.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/manifest.hpp"
+#include "support/result.hpp"
+
+namespace isthmus::cli {
+
+constexpr int exit_success = 0;
+constexpr int exit_bad_input = 1;
+constexpr int exit_wrong_usage = 2;
+
+int call(const std::string& file, const std::string& function,
+         const std::vector<std::string>& arguments);
+int run(const std::string& script, const std::vector<std::string>& arguments);
+int check(const std::vector<std::string>& files, const Target& target, bool links);
+/// With an empty `function`, all of them.
+int explain(const std::string& file, const std::string& function, const Target& target);
+int capabilities();
+
+/// Rows of cells; the first has the headings.
+using Table = std::vector<std::vector<std::string>>;
+
+void print(std::string_view line);
+void print(const Table& table);
+/// Writes it to standard error.
+[[nodiscard]] int complain(const Error& error);
+
+/// By its public name, or its whole one.
+[[nodiscard]] Result<const Method*> find_function(const Manifest& manifest,
+                                                  const std::string& name);
+
+}  // namespace isthmus::cli

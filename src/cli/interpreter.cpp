@@ -1,0 +1,46 @@
+#include "cli/interpreter.hpp"
+
+#include <cstdio>
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "lua/module.hpp"
+
+namespace isthmus::cli {
+namespace {
+
+int prepare_and_work(lua_State* state) {
+  const auto& work = *static_cast<const FunctionRef<void(lua_State*)>*>(lua_touserdata(state, 1));
+  luaL_openlibs(state);
+  luaL_getsubtable(state, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  lua_pushcfunction(state, luaopen_isthmus);
+  lua_setfield(state, -2, "isthmus");
+  lua_settop(state, 0);
+  lua_gc(state, LUA_GCGEN, 0, 0);  // As the stock interpreter does.
+  work(state);
+  return 0;
+}
+
+template <bool shows_traceback>
+int describe_error(lua_State* state) {
+  const char* message = luaL_tolstring(state, 1, nullptr);
+  if (shows_traceback) luaL_traceback(state, state, message, 1);
+  return 1;
+}
+
+}  // namespace
+
+int with_lua(FunctionRef<void(lua_State*)> work, bool shows_traceback) {
+  const std::unique_ptr<lua_State, void (*)(lua_State*)> owner(luaL_newstate(), lua_close);
+  lua_State* state = owner.get();
+  if (state == nullptr) return complain({ErrorKind::memory, "cannot start Lua"});
+  lua_pushcfunction(state, shows_traceback ? describe_error<true> : describe_error<false>);
+  lua_pushcfunction(state, prepare_and_work);
+  lua_pushlightuserdata(state, &work);
+  if (lua_pcall(state, 1, 0, 1) == LUA_OK) return exit_success;
+  (void)std::fflush(stdout);
+  (void)std::fputs(text("isthmus: {}\n", lua_tostring(state, -1)).c_str(), stderr);
+  return exit_bad_input;
+}
+
+}  // namespace isthmus::cli

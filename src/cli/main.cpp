@@ -1,0 +1,96 @@
+// The command line's grammar.
+#include <CLI/CLI.hpp>
+
+#include <cstdio>
+
+#include "cli/commands.hpp"
+
+namespace isthmus::cli {
+namespace {
+
+struct Options {
+  std::vector<std::string> files;
+  std::string file;
+  std::string function;
+  std::string target = Target::host().triple();
+  bool links = false;
+};
+
+void add_target_option(CLI::App& command, Options& options) {
+  const auto is_known = [](const std::string& triple) {
+    const auto target = Target::parse(triple);
+    return target ? "" : target.error().message;
+  };
+  command
+      .add_option("--target", options.target, "Lay out for another machine, such as aarch64-macos")
+      ->check(is_known);
+}
+
+void add_commands(CLI::App& app, Options& options) {
+  const std::string file_help = "A .ffi file, or the name of a ready-made library";
+  CLI::App* command = app.add_subcommand("call", "Call one function, and print what it returns");
+  command->add_option("FILE", options.file, file_help)->required();
+  command->add_option("FUNCTION", options.function, "The function, followed by its arguments")
+      ->required();
+  command->footer(
+      "An argument is a number, a constant's name, text, true, false, null, or JSON for a list or "
+      "a struct.");
+
+  command = app.add_subcommand("run", "Run a Lua script that can require(\"isthmus\")");
+  command->add_option("SCRIPT", options.file, "The script, followed by its arguments")->required();
+
+  command = app.add_subcommand("check", "Report every fault in declaration files");
+  command->add_option("FILE", options.files, file_help)->required();
+  command->add_flag("--link", options.links, "Also open the libraries, and look up every symbol");
+  add_target_option(*command, options);
+
+  command =
+      app.add_subcommand("explain", "Show struct layouts, records, and where arguments travel");
+  command->add_option("FILE", options.file, file_help)->required();
+  command->add_option("FUNCTION", options.function, "Only this function");
+  add_target_option(*command, options);
+
+  app.add_subcommand("capabilities", "Show what each backend and host executes");
+}
+
+/// How many words are ours. The rest are a function's or a script's, even if they look like
+/// options.
+int count_own_words(std::span<char*> words) {
+  const std::string_view command = words.size() > 1 ? words[1] : "";
+  if (command != "call" && command != "run") return static_cast<int>(words.size());
+  return static_cast<int>(std::min<std::size_t>(words.size(), command == "call" ? 4 : 3));
+}
+
+int dispatch(std::span<char*> words) {
+  CLI::App app("Isthmus calls C libraries from their declarations, with no glue and no compiler.",
+               "isthmus");
+  Options options;
+  app.set_version_flag("--version", "isthmus " ISTHMUS_VERSION);
+  app.require_subcommand(0, 1);
+  add_commands(app, options);
+  const int own = count_own_words(words);
+  try {
+    app.parse(own, words.data());
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? exit_success : exit_wrong_usage;
+  }
+  const std::vector<std::string> rest(words.begin() + own, words.end());
+  const Target target = Target::parse(options.target).value_or(Target::host());
+  if (app.got_subcommand("call")) return call(options.file, options.function, rest);
+  if (app.got_subcommand("run")) return run(options.file, rest);
+  if (app.got_subcommand("check")) return check(options.files, target, options.links);
+  if (app.got_subcommand("explain")) return explain(options.file, options.function, target);
+  if (app.got_subcommand("capabilities")) return capabilities();
+  (void)std::fputs(app.help().c_str(), stderr);
+  return exit_wrong_usage;
+}
+
+}  // namespace
+}  // namespace isthmus::cli
+
+int main(int count, char** words) {
+  const int status = isthmus::cli::dispatch({words, static_cast<std::size_t>(count)});
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+  std::perror("isthmus: cannot write the output");
+  return isthmus::cli::exit_bad_input;
+}

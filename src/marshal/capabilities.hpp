@@ -1,0 +1,28 @@
+// What the marshaller executes, and so every host that is built on it.
+#pragma once
+
+#include <array>
+
+#include "backends/backend.hpp"
+
+namespace isthmus {
+
+/// What is not supported is an UnsupportedError that names it, for that declaration only.
+constexpr auto marshaller_capabilities = std::to_array<Capability>({
+    {"scalars", true},
+    {"128-bit integers", true},
+    {"strings", true},
+    {"wide strings", true},
+    {"buffers", true},
+    {"structs", true},
+    {"variables", true},
+    {"function pointers", true},
+    {"callbacks", true},
+    {"handles", true},
+    {"statuses", true},
+    {"unsafe", true},
+    {"storing a handle in a variable", false},
+    {"export", false},
+});
+
+}  // namespace isthmus

@@ -1,0 +1,270 @@
+// Preparing a call, and judging its status.
+#include "marshal/frame.hpp"
+
+#include <algorithm>
+#include <system_error>
+
+#include "model/spelling.hpp"
+#include "support/unicode.hpp"
+
+namespace isthmus {
+namespace {
+
+/// The values that a failed requirement looked at, such as " (n = 9, len(data) = 4)".
+std::string show_inputs(Frame& frame, const Expression& requirement) {
+  std::vector<std::string> shown;
+  for_each_node(&requirement, [&](const Expression& node) {
+    const bool is_input = node.kind == ExpressionKind::parameter ||
+                          (node.kind == ExpressionKind::length && !node.is_constant &&
+                           node.operands[0]->kind == ExpressionKind::parameter);
+    if (!is_input || (node.sort != Sort::integer && node.sort != Sort::real)) return;
+    const auto value = frame.value_of(node);
+    std::string entry = text("{} = {}", spell(node), value ? spell(*value) : "?");
+    if (std::ranges::find(shown, entry) == shown.end()) shown.push_back(std::move(entry));
+  });
+  return shown.empty() ? "" : text(" ({})", join(shown, ", "));
+}
+
+/// A library's message is shown even if it is in another encoding.
+std::string as_utf8(std::string_view bytes) {
+  return find_invalid_utf8(bytes) ? string_literal(bytes) : std::string(bytes);
+}
+
+}  // namespace
+
+std::byte* Frame::make_cell(const Step& step) {
+  const Type& type = step.parameter->type;
+  std::byte* cell =
+      scratch.allocate(std::max<std::size_t>(type.size(), 8), std::max(type.alignment(), 8U), true);
+  write(record + step.offset, cell);
+  return cell;
+}
+
+std::byte* Frame::make_room(const Step& step, std::size_t length) {
+  const Type& type = step.parameter->type;
+  const std::size_t stride = stride_of(type);
+  const std::uint32_t alignment = type.element != nullptr ? type.element->alignment() : 1;
+  const Uint128 size = (Uint128{length} + 1) * stride;
+  std::byte* room = size > PTRDIFF_MAX ? nullptr
+                                       : scratch.try_allocate(static_cast<std::size_t>(size),
+                                                              std::max(alignment, 16U), true);
+  if (room == nullptr) {
+    fail(place.parameter(*step.parameter).no_memory(length, stride));
+    return nullptr;
+  }
+  write(record + step.offset, room);
+  slot_of(step).length = length;
+  return room;
+}
+
+/// For the hidden parameters that depend on no expression.
+bool Frame::fill(const Step& step) {
+  const Parameter& parameter = *step.parameter;
+  if (step.op == Op::constant) {
+    write_word(size_of(step.scalar), record + step.offset, step.bits);
+  } else if (step.op == Op::length) {
+    std::size_t length = 0;
+    if (!measure(plan.steps[step.measured], length)) return false;
+    if (!step.admits(static_cast<std::int64_t>(length))) {
+      return fail(place.parameter(parameter).out_of_range(text("{}", length), parameter.type,
+                                                          range_of(step.scalar)));
+    }
+    write_word(size_of(step.scalar), record + step.offset, length);
+  } else if (parameter.direction == Direction::out && parameter.is_cell() &&
+             !parameter.allocates_handle()) {
+    make_cell(step);
+  }
+  return true;
+}
+
+bool Frame::run(const Preparation& preparation) {
+  Operand value;
+  if (preparation.kind == Preparation::Kind::require) {
+    const Expression& requirement = *plan.method->requirements[preparation.index];
+    if (!evaluate(requirement, *this, value)) return false;
+    return value.is_true() ||
+           fail(place.fault(ErrorKind::value, "the arguments break `requires({})`{}",
+                            spell(requirement), show_inputs(*this, requirement)));
+  }
+  const Step& step = plan.steps[preparation.index];
+  const Parameter& parameter = *step.parameter;
+  const Place where = place.parameter(parameter);
+  if (preparation.kind == Preparation::Kind::allocate) {
+    std::size_t length = 0;
+    return count(*parameter.type.length, parameter.type, where, length) &&
+           make_room(step, length) != nullptr;
+  }
+  if (!evaluate(*parameter.computed, *this, value)) return false;
+  std::byte* memory = parameter.is_cell() ? make_cell(step) : record + step.offset;
+  return assign(value, parameter.type, memory, slot_of(step), where) &&
+         (parameter.direction == Direction::in || make_private(step));
+}
+
+bool Frame::make_private(const Step& step) {
+  const Type& type = step.parameter->type;
+  if (!type.is_sequence()) return true;
+  std::byte* memory = memory_of(step);
+  const std::byte* shared = read_pointer(memory);
+  if (shared == nullptr) return true;
+  std::byte* cell = read_pointer(record + step.offset);
+  const std::size_t length = slot_of(step).length;
+  std::byte* room = make_room(step, length);
+  if (room == nullptr) return false;
+  std::memcpy(room, shared, length * stride_of(type));
+  write(record + step.offset, cell);
+  write(memory, room);
+  return true;
+}
+
+bool Frame::check_lengths() {
+  for (const Step& step : plan.steps) {
+    const Type& type = step.parameter->type;
+    if (type.length == nullptr || step.parameter->direction == Direction::out ||
+        read_pointer(memory_of(step)) == nullptr) {
+      continue;
+    }
+    const Place where = place.parameter(*step.parameter);
+    const std::size_t length = slot_of(step).length;
+    std::size_t wanted = 0;
+    if (!count(*type.length, type, where, wanted)) return false;
+    if (!type.admits_length(length, wanted)) return fail(where.wrong_length(type, length, wanted));
+  }
+  return true;
+}
+
+bool Frame::prepare() {
+  if (plan.visible < plan.steps.size()) {
+    for (const Step& step : plan.steps) {
+      if (!fill(step)) return false;
+    }
+  }
+  for (const Preparation& preparation : plan.preparations) {
+    if (!run(preparation)) return false;
+  }
+  return !plan.checks_lengths || check_lengths();
+}
+
+bool Frame::assign_sequence(const Operand& value, const Type& type, std::byte* memory, Slot& slot,
+                            const Place& where) {
+  slot.length = value.length;
+  if (type.kind != TypeKind::string || type.length != nullptr || value.sort != Sort::text) {
+    return true;
+  }
+  if (const std::size_t at = value.as_text().find('\0'); at != std::string_view::npos) {
+    return fail(where.embedded_nul(at));
+  }
+  if (value.is_terminated) return true;
+  std::byte* copy = scratch.allocate(value.length + 1, 1, true);
+  std::memcpy(copy, value.address, value.length);
+  write(memory, copy);
+  return true;
+}
+
+bool Frame::assign(const Operand& value, const Type& type, std::byte* memory, Slot& slot,
+                   const Place& where) {
+  if (type.kind == TypeKind::structure) {
+    std::memcpy(memory, value.address, type.size());
+    return true;
+  }
+  slot.handle = static_cast<HandleState*>(value.handle);
+  if (is_real(type.scalar)) {
+    const long double real =
+        value.sort == Sort::real ? value.real : static_cast<long double>(value.integer);
+    return write_real(type.scalar, memory, real) || fail(where.out_of_range(real, type));
+  }
+  if (type.scalar != Scalar::pointer) {
+    const IntegerRange range = range_of(type.scalar);
+    write_integer(type.scalar, memory, static_cast<Uint128>(value.integer));
+    return range.holds(value.integer) || fail(where.out_of_range(spell(value), type, range));
+  }
+  if (type.kind == TypeKind::reference &&
+      (value.sort == Sort::integer || value.sort == Sort::real)) {
+    std::byte* cell = scratch.allocate(type.element->size(), 16);
+    write(memory, cell);
+    return assign(value, *type.element, cell, slot, where);
+  }
+  write(memory, value.as_address());
+  if (value.as_address() == 0) {
+    slot.length = 0;
+    return type.nullable ||
+           fail(where.fault(ErrorKind::value, "a `{}` cannot be null", spell(type)));
+  }
+  return !type.is_sequence() || assign_sequence(value, type, memory, slot, where);
+}
+
+bool Frame::judge_status() {
+  const auto& oks = plan.method->success.ok;
+  if (!plan.ok_values.empty()) {
+    return plan.is_ok(read_word(plan.result.scalar, result)) || fail(status_error());
+  }
+  Operand value;
+  if (!(oks[0]->is_constant ? operand_of(plan.result, value) : evaluate(*oks[0], *this, value))) {
+    return false;
+  }
+  const auto matches = [&](const Expression* ok) { return are_equal(ok->value, value); };
+  return (oks[0]->is_constant ? std::ranges::any_of(oks, matches) : value.is_true()) ||
+         fail(status_error());
+}
+
+Error Frame::status_error() {
+  const Success& success = plan.method->success;
+  const Type& type = plan.method->result.type;
+  const bool is_code = type.kind != TypeKind::unit && type.kind != TypeKind::structure &&
+                       !is_real(type.scalar) && type.size() <= 8;
+  Error error{.kind = ErrorKind::status};
+  error.code = success.from_errno ? error_number_ : is_code ? read_word(type.scalar, result) : 0;
+
+  // A message that cannot be had must not hide the failure.
+  std::string reason = success.from_errno ? std::generic_category().message(error_number_) : "";
+  if (Operand message; success.message != nullptr && evaluate(*success.message, *this, message) &&
+                       message.is_true()) {
+    reason = as_utf8(message.as_text());
+  }
+  const bool is_null = !success.from_errno && type.scalar == Scalar::pointer && error.code == 0;
+  error.message = is_null ? text("{} failed with NULL", plan.name)
+                          : text("{} failed with {}{}", plan.name,
+                                 success.from_errno ? "errno " : "status ", error.code);
+  if (reason.empty()) return error;
+  error.message += ": ";
+  error.reason_at = error.message.size();
+  error.message += reason;
+  return error;
+}
+
+void Frame::release_owned_at_end(bool has_failed) {
+  const auto arrange = [&](const Step& step) {
+    if (step.release == nullptr) return;
+    const std::uintptr_t value = owned_value(step);
+    // After a failure, an integer may be the status, or the zero that we wrote: not a descriptor.
+    const bool is_absent = step.scalar == Scalar::pointer
+                               ? value == 0 || value == ~std::uintptr_t{0}
+                               : has_failed && (step.parameter->is_result || value == 0);
+    if (is_absent) return;
+    scratch.defer([release = step.release, value, &slot = slot_of(step), &outer = invocation] {
+      Invocation releasing{.runtime = outer.runtime, .host = outer.host, .can_raise = false};
+      if (slot.handle == nullptr) run_release(*release, value, releasing);
+    });
+  };
+  // Deferred actions run in reverse, and a result is more often the child of an output.
+  for (const Step& step : plan.steps) arrange(step);
+  arrange(plan.result);
+}
+
+void run_release(const Plan& release, std::uintptr_t value, Invocation& invocation) {
+  const int error_number = errno;
+  Scratch scratch;
+  Frame frame(release, scratch, invocation);
+  for (const Step& step : release.steps) {
+    if (step.parameter->is_visible()) {
+      write_word(size_of(step.scalar), frame.record + step.offset, value);
+    }
+  }
+  if (frame.prepare()) {
+    frame.invoke(release.address);
+  } else {
+    release.runtime->report(release.runtime->make_exception(*frame.failure), release.name);
+  }
+  errno = error_number;
+}
+
+}  // namespace isthmus

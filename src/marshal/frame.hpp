@@ -1,0 +1,151 @@
+// One call's record and result, and all that happens to them without a host value.
+#pragma once
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "marshal/handle.hpp"
+#include "marshal/memory.hpp"
+#include "marshal/place.hpp"
+#include "marshal/plan.hpp"
+#include "marshal/runtime.hpp"
+#include "marshal/scratch.hpp"
+#include "marshal/threads.hpp"
+#include "model/evaluate.hpp"
+
+namespace isthmus {
+
+/// What the record does not say about a parameter.
+struct Slot {
+  std::size_t length = Operand::unmeasured;  ///< Of a buffer or a string.
+  HandleState* handle = nullptr;
+  void* held = nullptr;  ///< The host's object for a handle whose struct we allocate.
+};
+
+/// A call is prepare, invoke, check. A host fills the visible parameters before, and reads the
+/// results after; an expression's call does the same with operands. A callback reads a frame too.
+class Frame final : private Environment {
+ public:
+  Frame(const Plan& planned, Scratch& memory, Invocation& running)
+      : Frame(planned, memory, running, memory.allocate(planned.record_size + 8, 8),
+              memory.allocate(planned.result_size, planned.result_alignment)) {}
+
+  /// Over a record and a result that are already there.
+  Frame(const Plan& planned, Scratch& memory, Invocation& running, std::byte* filled_record,
+        std::byte* result_room)
+      : plan(planned),
+        scratch(memory),
+        invocation(running),
+        record(filled_record),
+        result(result_room),
+        slots(
+            reinterpret_cast<Slot*>(memory.allocate((planned.steps.size() + 1) * sizeof(Slot), 8))),
+        place(Place::of(planned.name)) {
+    std::uninitialized_value_construct_n(slots, planned.steps.size() + 1);
+  }
+
+  /// Evaluates `requires` and `= expr`, makes room for the outputs, and checks the lengths.
+  [[nodiscard]] bool prepare();
+
+  void invoke(void* function) {
+    ThreadState& thread = this_thread;
+    Invocation* const outer = std::exchange(thread.invocation, &invocation);
+    if (plan.must_unlock()) {
+      const Runtime::Unlocked unlocked(*plan.runtime);
+      call_natively(function);
+    } else {
+      call_natively(function);
+    }
+    thread.invocation = outer;
+  }
+
+  /// False, with a StatusError, if the call failed.
+  [[nodiscard]] bool check_status() { return plan.method->success.ok.empty() || judge_status(); }
+
+  /// Arranges the release of each `owned` value that no handle has taken by the end.
+  void release_owned_at_end(bool has_failed);
+
+  [[nodiscard]] Result<Operand> value_of(const Expression& expression);
+  /// Evaluates a length, which cannot be negative.
+  [[nodiscard]] bool count(const Expression& expression, const Type& type, const Place& where,
+                           std::size_t& counted);
+  /// How many elements or units of a parameter's or the result's sequence are valid now.
+  [[nodiscard]] bool measure(const Step& step, std::size_t& length);
+  /// Likewise, but within `used`, for what C has written.
+  [[nodiscard]] bool measure_received(const Step& step, std::size_t& length);
+  [[nodiscard]] std::uintptr_t owned_value(const Step& step) const {
+    const bool is_ours = step.parameter->allocates_handle();
+    return static_cast<std::uintptr_t>(
+        read_word(step.scalar, is_ours ? record + step.offset : memory_of(step)));
+  }
+  /// Writes an expression's value as a `type`.
+  [[nodiscard]] bool assign(const Operand& value, const Type& type, std::byte* memory, Slot& slot,
+                            const Place& where);
+
+  /// Where a parameter's or the result's own value is: in the record, or in a cell.
+  [[nodiscard]] std::byte* memory_of(const Step& step) const {
+    if (step.parameter->is_result) return result;
+    return step.parameter->is_cell() ? read_pointer(record + step.offset) : record + step.offset;
+  }
+  [[nodiscard]] Slot& slot_of(const Step& step) const {
+    return slots[step.parameter->is_result ? plan.steps.size() : &step - plan.steps.data()];
+  }
+  /// Zeroed room for an `out` or `inout` value, which the record then points to.
+  std::byte* make_cell(const Step& step);
+  /// Zeroed room for `length` elements and a terminator, which the record then points to.
+  [[nodiscard]] std::byte* make_room(const Step& step, std::size_t length);
+
+  /// Points an `inout` buffer or string at a copy, which C may change.
+  [[nodiscard]] bool make_private(const Step& step);
+
+  bool fail(Error error) {
+    failure = &scratch.make<Error>(std::move(error));
+    return false;
+  }
+
+  const Plan& plan;
+  Scratch& scratch;
+  Invocation& invocation;
+  std::byte* record;
+  std::byte* result;
+  Slot* slots;  ///< One for each parameter, and a last one for the result.
+  Place place;
+  Error* failure = nullptr;  ///< Set when a member gives false.
+
+ private:
+  void call_natively(void* function) {
+    if (!plan.method->reads_errno) return plan.thunk(function, record, result);
+    errno = 0;
+    plan.thunk(function, record, result);
+    error_number_ = errno;
+  }
+
+  // frame.cpp
+  [[nodiscard]] bool fill(const Step& step);
+  [[nodiscard]] bool run(const Preparation& preparation);
+  [[nodiscard]] bool check_lengths();
+  [[nodiscard]] bool assign_sequence(const Operand& value, const Type& type, std::byte* memory,
+                                     Slot& slot, const Place& where);
+  [[nodiscard]] bool judge_status();
+  [[nodiscard]] Error status_error();
+
+  // operands.cpp
+  bool read(const Expression& expression, Operand& value) override;
+  void reject(const Expression& expression, ErrorKind kind, std::string_view cause) override;
+  [[nodiscard]] bool operand_of(const Step& step, Operand& value);
+  [[nodiscard]] bool operand_at(const Type& type, const std::byte* memory, Operand& value);
+  [[nodiscard]] bool read_field(const Expression& expression, Operand& value);
+  [[nodiscard]] bool read_length(const Expression& measured, Operand& value);
+  void read_nearest(const Handle& type, Operand& value);
+  [[nodiscard]] bool call(const Expression& expression, Operand& value);
+
+  int error_number_ = 0;
+};
+
+/// Calls a release function, and ignores its result.
+void run_release(const Plan& release, std::uintptr_t value, Invocation& invocation);
+
+}  // namespace isthmus

@@ -1,0 +1,204 @@
+// Handles: their lifetimes, the order of their release, and one call at a time.
+//
+// Everything here runs under the host's lock, so nothing is atomic.
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "marshal/keeping.hpp"
+#include "marshal/place.hpp"
+#include "marshal/threads.hpp"
+#include "model/type.hpp"
+#include "support/result.hpp"
+
+namespace isthmus {
+
+struct Object;
+struct Plan;
+
+/// A child shares its parents' locks, since C usually shares their state.
+struct HandleLock {
+  std::uint32_t depth = 0;  ///< Uses by the holder, whose callbacks may re-enter.
+  std::uint32_t waiters = 0;
+  ThreadId holder = 0;
+  std::uint32_t generation = 0;
+  Invocation* invocation = nullptr;  ///< The holder's outermost call.
+};
+
+/// The engine's part of a host's handle object. Once released it holds no memory, so the host need
+/// not destroy it.
+struct HandleState {
+  enum class Phase : std::uint8_t {
+    open,
+    closed,  ///< Scripts cannot use it; its release may have to wait.
+    releasing,
+    released,
+  };
+
+  struct Parent {
+    HandleState* handle;
+    std::size_t place;  ///< In its `children`.
+  };
+
+  /// What few handles have.
+  struct Ties {
+    std::vector<HandleLock*> further_locks;
+    std::vector<HandleState*> keepers;  ///< Null for each keeping that no handle ends.
+    std::list<Keeping> keepings;
+  };
+
+  const Handle* type = nullptr;
+  std::uintptr_t value = 0;
+  Phase phase = Phase::released;
+  bool is_owned = false;
+  bool is_consumed = false;
+  bool is_inherited = false;  ///< Across a fork, and dropped rather than closed.
+  bool is_queued = false;
+  bool is_retained = false;  ///< The host keeps its object alive until it is released.
+  bool is_ordinary = true;   ///< It has one lock, and no home thread.
+  std::uint32_t calls = 0;
+  std::uint32_t borrows = 0;  ///< How many of its children are borrowed.
+  std::uint32_t generation = 0;
+  ThreadId home = 0;  ///< The only thread that may use it, if there is one.
+  HandleLock own_lock;
+  HandleLock* lock = &own_lock;
+  Object* fields = nullptr;
+  std::shared_ptr<const Plan> release;
+  std::vector<Parent> parents;
+  std::vector<HandleState*> children;
+  std::unique_ptr<Ties> ties;
+
+  [[nodiscard]] bool is_open() const { return phase == Phase::open; }
+  /// A call that runs no host code can use it with no further check.
+  [[nodiscard]] bool is_ready() const {
+    return is_open() && is_ordinary && (lock->depth | lock->waiters) == 0;
+  }
+  [[nodiscard]] bool runs_release() const { return release && !is_consumed && !is_inherited; }
+  Ties& tied() {
+    if (!ties) ties = std::make_unique<Ties>();
+    return *ties;
+  }
+
+  template <typename Visit>
+  void for_each_lock(const Visit& visit) const {
+    if (type->thread_safe) return;
+    visit(*lock);
+    if (!ties) return;
+    for (HandleLock* further : ties->further_locks) visit(*further);
+  }
+};
+
+/// One handle that a call needs, in a list on its scratch.
+struct HandleUse {
+  HandleState* handle;
+  const Parameter* parameter;
+  bool locks;
+  HandleUse* next = nullptr;
+};
+
+/// Such as "<Db 0x55d0c8a4e2a8>" or "<closed Db>".
+[[nodiscard]] std::string show(const HandleState& handle);
+
+/// The nearest handle of this type among `handle` and its parents.
+[[nodiscard]] HandleState* nearest_of_type(HandleState& handle, const Handle& type);
+
+/// Lets one thread's call at a time into each family of handles.
+class HandleLocks {
+ public:
+  explicit HandleLocks(Runtime& runtime) : runtime_(runtime) {}
+
+  /// Takes all of them or none, so that calls cannot deadlock over the order.
+  [[nodiscard]] Result<> acquire(const HandleUse* uses, Invocation& invocation, const Place& call);
+  void take(const HandleUse& use, Invocation& invocation);
+  void give_back(const HandleUse& use, const Invocation& invocation);
+
+  /// A lock of this handle's that another thread holds, if there is one.
+  [[nodiscard]] static HandleLock* held_by_other(const HandleState& handle);
+
+ private:
+  struct Waiter {
+    ThreadId thread;
+    HandleLock* lock;
+    std::uint32_t generation;
+  };
+
+  struct Signal {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::uint64_t count = 0;
+    std::uint32_t generation = fork_generation();
+  };
+
+  [[nodiscard]] bool is_in_the_way(const HandleLock& lock, ThreadId caller) const;
+  [[nodiscard]] Result<> wait(HandleLock& lock, HandleState& handle, ThreadId caller,
+                              const Place& place);
+  [[nodiscard]] bool would_deadlock(const HandleLock& lock, ThreadId caller) const;
+  [[nodiscard]] bool sleep(bool is_bounded);
+  void wake();
+
+  Runtime& runtime_;
+  std::list<Waiter> waiters_;  ///< In the order of their turns.
+  std::unique_ptr<Signal> signal_;
+};
+
+/// The handles of one runtime.
+class Handles {
+ public:
+  explicit Handles(Runtime& runtime) : locks(runtime), runtime_(runtime) {}
+
+  /// `release` may be null, for a struct of ours that needs none.
+  void open_owned(HandleState& handle, const Handle& type, std::uintptr_t value,
+                  std::shared_ptr<const Plan> release);
+  static void open_borrowed(HandleState& handle, const Handle& type, std::uintptr_t value);
+  /// `parent` outlives `child`, and closing it closes `child` first.
+  void adopt(HandleState& parent, HandleState& child);
+  [[nodiscard]] HandleState* find_owned(const Handle& type, std::uintptr_t value) const;
+
+  /// A script's `close()`.
+  [[nodiscard]] Result<> close(HandleState& handle);
+  /// For a handle that was collected, or lent to a callback that has returned.
+  void abandon(HandleState& handle);
+  void abandon_all();
+
+  [[nodiscard]] static Result<> check_consumable(const HandleState& handle, const Place& place);
+  [[nodiscard]] Result<> close_children(HandleState& handle, const Place& place);
+  /// Closes it, leaving its release to the call that is about to run.
+  void consume(HandleState& handle);
+  [[nodiscard]] static Result<> check_invalidation(const HandleState& handle, const Place& place);
+  void end_borrows(HandleState& lender);
+
+  /// Gives back a call's handles, and releases those that waited for it.
+  void finish(const HandleUse* uses, const Invocation& invocation);
+  /// Something that held `handle` back has ended.
+  void reconsider(HandleState& handle);
+  void release_ready() {
+    if (!queue_.empty() || !stalled_.empty()) drain();
+  }
+
+  HandleLocks locks;
+
+ private:
+  void mark_closed(HandleState& top, bool is_asked_for);
+  void give_back(const HandleUse& use, const Invocation& invocation);
+  void unlist(HandleState& handle);
+  void drain();
+  void resume(std::uintptr_t cause);
+  [[nodiscard]] bool can_release(HandleState& handle);
+  void release(HandleState& handle);
+  void detach(HandleState& handle);
+
+  Runtime& runtime_;
+  std::unordered_multimap<std::uintptr_t, HandleState*> owned_;
+  std::vector<HandleState*> queue_;  ///< Closed, and perhaps ready for release.
+  /// Waiting for a lock, or for their home thread; by that lock, or by the thread's id.
+  std::unordered_map<std::uintptr_t, std::vector<HandleState*>> stalled_;
+};
+
+}  // namespace isthmus

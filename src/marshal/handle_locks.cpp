@@ -1,0 +1,157 @@
+// One thread's call at a time for each family of handles: waiting in turn, and never for ever.
+#include <algorithm>
+#include <chrono>
+
+#include "marshal/handle.hpp"
+#include "marshal/runtime.hpp"
+
+namespace isthmus {
+namespace {
+
+ThreadId calling_thread() {
+  const ThreadId served = this_thread.acting_for;
+  return served != 0 ? served : this_thread_id();
+}
+
+Result<> check_usable(const HandleUse& use, const Place& call) {
+  const HandleState& handle = *use.handle;
+  if (!handle.is_open()) [[unlikely]] {
+    return Failure(call.parameter(*use.parameter).closed(handle));
+  }
+  if (handle.home != 0 && handle.home != this_thread_id()) [[unlikely]] {
+    return Failure(call.parameter(*use.parameter)
+                       .fault(ErrorKind::busy,
+                              "the `{}` is `same_thread`, and another thread made it",
+                              handle.type->name));
+  }
+  return {};
+}
+
+}  // namespace
+
+HandleLock* HandleLocks::held_by_other(const HandleState& handle) {
+  HandleLock* found = nullptr;
+  handle.for_each_lock([&](HandleLock& lock) {
+    if (lock.depth > 0 && lock.holder != calling_thread()) found = &lock;
+  });
+  return found;
+}
+
+/// A free lock goes to whoever has waited longest, or a busy thread could starve the others.
+bool HandleLocks::is_in_the_way(const HandleLock& lock, ThreadId caller) const {
+  if (lock.depth > 0) return lock.holder != caller;
+  if (lock.waiters == 0) return false;
+  const auto first = std::ranges::find_if(waiters_, [&](const Waiter& waiter) {
+    return waiter.lock == &lock && waiter.generation == fork_generation();
+  });
+  return first != waiters_.end() && first->thread != caller;
+}
+
+Result<> HandleLocks::acquire(const HandleUse* uses, Invocation& invocation, const Place& call) {
+  invocation.caller = calling_thread();
+  const HandleLock* won = nullptr;  // Its turn has come, though others still wait behind it.
+  for (const HandleUse* use = uses; use != nullptr;) {
+    if (auto usable = check_usable(*use, call); !usable) return usable;
+    HandleLock* obstacle = nullptr;
+    use->handle->for_each_lock([&](HandleLock& lock) {
+      if (use->locks && &lock != won && is_in_the_way(lock, invocation.caller)) obstacle = &lock;
+    });
+    if (obstacle == nullptr) {
+      use = use->next;
+      continue;
+    }
+    auto waited = wait(*obstacle, *use->handle, invocation.caller, call.parameter(*use->parameter));
+    if (!waited) return waited;
+    won = obstacle;
+    use = uses;  // Anything may have changed meanwhile.
+  }
+  for (const HandleUse* use = uses; use != nullptr; use = use->next) take(*use, invocation);
+  return {};
+}
+
+void HandleLocks::take(const HandleUse& use, Invocation& invocation) {
+  ++use.handle->calls;
+  if (!use.locks) return;
+  if (invocation.caller == 0) invocation.caller = calling_thread();
+  use.handle->for_each_lock([&](HandleLock& lock) {
+    if (lock.depth++ > 0) return;
+    lock.holder = invocation.caller;
+    lock.generation = fork_generation();
+    lock.invocation = &invocation;
+  });
+}
+
+void HandleLocks::give_back(const HandleUse& use, const Invocation& invocation) {
+  --use.handle->calls;
+  if (!use.locks) return;
+  use.handle->for_each_lock([&](HandleLock& lock) {
+    if (lock.invocation == &invocation) lock.invocation = nullptr;
+    if (--lock.depth == 0 && lock.waiters > 0) wake();
+  });
+}
+
+bool HandleLocks::would_deadlock(const HandleLock& lock, ThreadId caller) const {
+  const HandleLock* next = &lock;
+  for (std::size_t steps = 0; steps <= waiters_.size() && next->depth > 0; ++steps) {
+    if (next->holder == caller) return true;
+    const auto waiter = std::ranges::find(waiters_, next->holder, &Waiter::thread);
+    if (waiter == waiters_.end()) return false;
+    next = waiter->lock;
+  }
+  return false;
+}
+
+Result<> HandleLocks::wait(HandleLock& lock, HandleState& handle, ThreadId caller,
+                           const Place& place) {
+  const auto refuse = [&](std::string_view why) {
+    return Failure(place.fault(ErrorKind::busy, "the `{}` is in another thread's call{}",
+                               handle.type->name, why));
+  };
+  if (lock.depth > 0 && lock.generation != fork_generation()) {
+    return refuse(", which was running at the fork and never ends in this process");
+  }
+  if (would_deadlock(lock, caller))
+    return refuse(" that waits for this one: waiting would deadlock");
+
+  // Counted as a call, so that the handle and the lock inside its family outlast the wait.
+  ++handle.calls;
+  ++lock.waiters;
+  const auto turn = waiters_.insert(waiters_.end(), {caller, &lock, fork_generation()});
+  bool is_in_time = true;
+  while (is_in_time && is_in_the_way(lock, caller)) {
+    is_in_time = sleep(this_thread.is_stray);
+  }
+  waiters_.erase(turn);
+  if (--lock.waiters > 0) wake();
+  --handle.calls;
+  runtime_.handles.reconsider(handle);
+  if (is_in_time) return {};
+  return refuse(", which may be waiting for this callback; it was given up on");
+}
+
+/// False if `is_bounded` and the time ran out.
+bool HandleLocks::sleep(bool is_bounded) {
+  if (signal_ && signal_->generation != fork_generation()) {
+    // Its waiters did not survive the fork, so it can be neither used nor destroyed.
+    [[maybe_unused]] const Signal* stranded = signal_.release();
+  }
+  if (!signal_) signal_ = std::make_unique<Signal>();
+  Signal& signal = *signal_;
+  const std::uint64_t seen = signal.count;
+  const auto has_changed = [&] { return signal.count != seen; };
+
+  const Runtime::Unlocked unlocked(runtime_);
+  std::unique_lock guard(signal.mutex);
+  if (is_bounded) return signal.changed.wait_for(guard, Runtime::patience, has_changed);
+  signal.changed.wait(guard, has_changed);
+  return true;
+}
+
+void HandleLocks::wake() {
+  if (!signal_ || signal_->generation != fork_generation()) return;
+  const std::lock_guard guard(signal_->mutex);
+  ++signal_->count;
+  signal_->changed.notify_all();
+}
+
+}  // namespace isthmus

@@ -1,0 +1,65 @@
+// What C keeps after a call has returned, and until when.
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <memory>
+
+#include "model/method.hpp"
+
+namespace isthmus {
+
+class Runtime;
+struct Callback;
+struct HandleState;
+struct Plan;
+
+/// One argument that C keeps. The host pins its value, under `key()`, on the holder or else
+/// globally.
+struct Keeping {
+  std::shared_ptr<const Plan> plan;
+  const Parameter* parameter = nullptr;
+  Callback* callback = nullptr;   ///< What is kept, if it is a callback,
+  HandleState* handle = nullptr;  ///< or if it is a handle.
+  /// Whose object pins it. Only with `kept(x)` does it also end with that handle.
+  HandleState* holder = nullptr;
+  std::uintptr_t subject = 0;  ///< The value of that `x`, which may be borrowed from the holder.
+  Callback* notifier = nullptr;
+  Keeping* next_notified = nullptr;
+  bool is_in_call = true;  ///< The call that passes it still runs, and will settle it.
+  bool has_ended = false;
+  std::list<Keeping>* list = nullptr;
+  std::list<Keeping>::iterator position;
+
+  [[nodiscard]] std::uintptr_t key() const { return reinterpret_cast<std::uintptr_t>(this); }
+};
+
+class Keepings {
+ public:
+  explicit Keepings(Runtime& runtime) : runtime_(runtime) {}
+
+  /// Before the call, since C may use or end it at once.
+  [[nodiscard]] Keeping& begin(std::shared_ptr<const Plan> plan, const Parameter& parameter);
+  static void keep_handle(Keeping& keeping, HandleState& handle);
+  /// After the call: it now stays with `holder`, or with the runtime if that is null.
+  void settle(Keeping& keeping, HandleState* holder);
+  void end(Keeping& keeping);
+  /// Ends what earlier calls kept for a `replaces` parameter.
+  void end_replaced(const Parameter& parameter, HandleState* holder, std::uintptr_t subject);
+  /// `holder` has been freed.
+  void end_with(HandleState& holder);
+  /// C has called a destroy notifier.
+  void end_notified(Callback& notifier);
+  void end_all();
+
+ private:
+  void move(Keeping& keeping, HandleState* holder);
+  void let_go(Keeping& keeping);
+  [[nodiscard]] std::list<Keeping>& list_for(const Parameter& parameter, HandleState* holder);
+
+  Runtime& runtime_;
+  std::list<Keeping> global_;
+  std::list<Keeping> replaceable_;  ///< Apart, so that a setter searches few.
+};
+
+}  // namespace isthmus

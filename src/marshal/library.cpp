@@ -1,0 +1,344 @@
+#include "marshal/library.hpp"
+
+#include <link.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+
+#include "link/symbols.hpp"
+#include "marshal/frame.hpp"
+#include "marshal/runtime.hpp"
+#include "model/limits.hpp"
+#include "model/spelling.hpp"
+
+namespace isthmus {
+namespace {
+
+/// Two manifests may describe one native library, whose callbacks then concern both.
+std::atomic<std::uint32_t>* watch_for(void* native_library) {
+  static std::mutex mutex;
+  static auto* const watches = new std::map<void*, std::atomic<std::uint32_t>>;
+  const std::lock_guard lock(mutex);
+  return &(*watches)[native_library];
+}
+
+Result<bool> takes_shortcuts() {
+  const char* setting = std::getenv("ISTHMUS_TIER");
+  const std::string_view tier = setting == nullptr ? "" : setting;
+  if (tier.empty() || tier == "fast" || tier == "general") return tier != "general";
+  return fail(ErrorKind::value, "ISTHMUS_TIER is `{}`; it can be `fast` or `general`", tier);
+}
+
+Failure about(const std::string& subject, Error error) {
+  error.message = text("{}: {}", subject, error.message);
+  return Failure(std::move(error));
+}
+
+/// A declared release function serves if we can call it with the value alone.
+bool can_release_with(const Method& method, const Type& released) {
+  const auto is_visible = [](const Parameter& parameter) { return parameter.is_visible(); };
+  const auto visible = std::ranges::find_if(method.parameters, is_visible);
+  return std::ranges::count_if(method.parameters, is_visible) == 1 &&
+         visible->direction == Direction::in && visible->type.kind != TypeKind::structure &&
+         visible->type.scalar == released.scalar && !visible->type.is_sequence();
+}
+
+Result<> check_callback_output(const Parameter& output, const std::string& subject) {
+  const Type& type = output.type;
+  if (output.ownership == Ownership::unstated || type.kind == TypeKind::handle) return {};
+  const bool is_flat = type.kind == TypeKind::string || !type.element->pins();
+  if (is_flat &&
+      (output.ownership == Ownership::owned ? output.release == "free"
+                                            : output.anchor.kind == Anchor::Kind::forever)) {
+    return {};
+  }
+  return fail(ErrorKind::unsupported,
+              "{}: a callback that returns `{}` is not supported; it can return text, or memory "
+              "without pointers, as `owned(free)` or `borrowed(forever)`",
+              subject, spell(output));
+}
+
+}  // namespace
+
+Library::Library(Runtime& runtime, SharedManifest manifest, Linker linker, Backend& backend,
+                 bool takes_shortcuts)
+    : runtime_(runtime.shared_from_this()),
+      manifest_(std::move(manifest)),
+      linker_(std::move(linker)),
+      backend_(backend),
+      takes_shortcuts_(takes_shortcuts) {
+  for (const Linker::Opened& opened : linker_.libraries()) {
+    watches_.push_back(watch_for(opened.handle));
+  }
+}
+
+Result<std::shared_ptr<Library>> Library::open(Runtime& runtime, const SharedManifest& manifest) {
+  auto backend = choose_backend();
+  if (!backend) return failure_of(backend);
+  auto shortcuts = takes_shortcuts();
+  if (!shortcuts) return failure_of(shortcuts);
+  if (const auto found = runtime.libraries.find(manifest.get()); found != runtime.libraries.end()) {
+    auto linked = found->second.lock();
+    if (linked && &linked->backend_ == *backend && linked->takes_shortcuts_ == *shortcuts) {
+      return linked;
+    }
+  }
+  auto linker = Linker::open(manifest->links);
+  if (!linker) return about(manifest->name, std::move(linker.error()));
+
+  auto library =
+      std::make_shared<Library>(runtime, manifest, std::move(*linker), **backend, *shortcuts);
+  for (const SharedManifest& used : manifest->uses) {
+    auto opened = open(runtime, used);
+    if (!opened) return opened;
+    library->uses_.push_back(std::move(*opened));
+  }
+  if (auto initialized = library->initialize(); !initialized) {
+    library->init_failure_ = std::move(initialized.error());
+  }
+  // Swept as often as the table doubles, so that loading stays linear.
+  if (std::has_single_bit(runtime.libraries.size())) {
+    std::erase_if(runtime.libraries, [](const auto& entry) { return entry.second.expired(); });
+  }
+  runtime.libraries[manifest.get()] = library;
+  return library;
+}
+
+Result<> Library::initialize() {
+  for (const auto& used : uses_) {
+    if (used->init_failure_) return Failure(*used->init_failure_);
+  }
+  static const Method no_function;
+  for (const Expression* call : manifest_->initializers) {
+    if (auto bound = bind_callees(call); !bound) return bound;
+    const std::unique_ptr<Plan> outer = start_plan(no_function, "init");
+    Scratch scratch;
+    Invocation invocation{.runtime = runtime_.get(), .can_raise = false};
+    if (auto ran = Frame(*outer, scratch, invocation).value_of(*call); !ran) return failure_of(ran);
+  }
+  return {};
+}
+
+Library* Library::find_home(const Manifest* manifest, std::vector<Library*>& searched) {
+  if (manifest == manifest_.get()) return this;
+  if (std::ranges::find(searched, this) != searched.end()) return nullptr;
+  searched.push_back(this);
+  for (const auto& used : uses_) {
+    if (Library* home = used->find_home(manifest, searched)) return home;
+  }
+  return nullptr;
+}
+
+Library& Library::home_of(const Declaration& declaration) {
+  if (declaration.manifest == manifest_.get() || declaration.manifest == nullptr) return *this;
+  std::vector<Library*> searched;
+  Library* home = find_home(declaration.manifest, searched);
+  return home != nullptr ? *home : *this;
+}
+
+Result<const Plan*> Library::plan(const Method& method) {
+  if (Library& home = home_of(method); &home != this) return home.plan(method);
+  if (init_failure_) {
+    Error error = *init_failure_;
+    const std::string lead = text("{}: the library's `init` failed: ", method.name);
+    error.message.insert(0, lead);
+    if (error.reason_at != 0) error.reason_at += lead.size();
+    return Failure(std::move(error));
+  }
+  if (const auto found = plans_.find(&method); found != plans_.end()) return found->second.get();
+  if (binding_depth_ > limits::nesting) {
+    return fail(ErrorKind::declaration, "{}: its release and callbacks lead back to it",
+                method.name);
+  }
+  ++binding_depth_;
+  auto bound = bind(method);
+  --binding_depth_;
+  if (!bound) return failure_of(bound);
+  return plans_.try_emplace(&method, std::move(*bound)).first->second.get();
+}
+
+std::unique_ptr<Plan> Library::start_plan(const Method& method, std::string name) {
+  auto plan = std::make_unique<Plan>();
+  plan->name = std::move(name);
+  plan->library = this;
+  plan->runtime = runtime_.get();
+  plan->watch = watches_.front();
+  derive_plan(*plan, method, takes_shortcuts_);
+  return plan;
+}
+
+Result<std::unique_ptr<Plan>> Library::bind(const Method& method) {
+  if (method.is_export) {
+    return fail(ErrorKind::unsupported, "{}: `export` is not supported", method.name);
+  }
+  std::unique_ptr<Plan> plan =
+      start_plan(method, method.name.empty() ? spell(method) : method.name);
+  Result<> bound = method.symbol.empty() ? Result<>() : bind_symbol(*plan);
+  for (Step& step : plan->steps) {
+    if (bound) bound = bind_step(*plan, step);
+  }
+  if (bound) bound = bind_step(*plan, plan->result);
+  method.for_each_expression([&](const Expression* expression) {
+    if (bound) bound = bind_callees(expression);
+  });
+  if (!bound) return about(plan->name, std::move(bound.error()));
+  auto thunk = backend_.thunk(manifest_->target, method.signature());
+  if (!thunk) return about(plan->name, std::move(thunk.error()));
+  plan->thunk = *thunk;
+  return plan;
+}
+
+Result<> Library::bind_symbol(Plan& plan) {
+  auto address = linker_.find(plan.method->symbol);
+  if (!address) return failure_of(address);
+  plan.address = *address;
+  const std::span opened(linker_.libraries());
+  for (std::size_t index = 1; index < opened.size(); ++index) {
+    if (find_symbol(opened.first(index), plan.method->symbol) != *address) {
+      plan.watch = watches_[index];
+    }
+  }
+  return {};
+}
+
+Result<> Library::bind_step(const Plan& plan, Step& step) {
+  const Parameter& parameter = *step.parameter;
+  const Type& type = parameter.type;
+  const bool is_received = parameter.is_result || parameter.direction == Direction::out;
+  Result<const Plan*> bound = nullptr;
+  if (type.kind == TypeKind::function && !is_received && parameter.computed == nullptr) {
+    bound = callback_plan(type, parameter.raises,
+                          [&] { return text("callback `{}` of {}", parameter.name, plan.name); });
+    step.callback = bound.value_or(nullptr);
+  } else if (is_received && parameter.ownership == Ownership::owned) {
+    if (!parameter.release.empty()) {
+      bound = release_plan(parameter.release, type);
+    } else if (!type.handle->release.empty()) {
+      bound = home_of(*type.handle).release_plan(type.handle->release, type);
+    }
+    step.release = bound.value_or(nullptr);
+  }
+  return bound ? Result<>() : failure_of(bound);
+}
+
+Result<> Library::bind_callees(const Expression* expression) {
+  Result<const Plan*> bound = nullptr;
+  for_each_node(expression, [&](const Expression& node) {
+    if (bound && node.callee != nullptr) bound = plan(*node.callee);
+  });
+  return bound ? Result<>() : failure_of(bound);
+}
+
+Result<const Plan*> Library::release_plan(const std::string& name, const Type& released) {
+  const std::pair key(name, released.handle);
+  if (const auto found = release_plans_.find(key); found != release_plans_.end()) {
+    return found->second;
+  }
+  const auto declared = std::ranges::find(manifest_->methods, name, &Method::name);
+  const bool is_declared = declared != manifest_->methods.end();
+  Method& method = release_methods_.emplace_back();
+  if (is_declared && can_release_with(*declared, released)) {
+    method = *declared;
+    method.success = {};
+    method.result.ownership = Ownership::unstated;
+    std::erase_if(method.preparations,
+                  [](const Preparation& each) { return each.kind == Preparation::Kind::require; });
+  } else {
+    method.name = name;
+    method.symbol = is_declared ? declared->symbol : name;
+    const TypeKind kind = released.scalar == Scalar::pointer ? TypeKind::pointer : TypeKind::scalar;
+    method.parameters.push_back(
+        {.name = "value", .type = {.kind = kind, .scalar = released.scalar}});
+  }
+  auto bound = plan(method);
+  if (bound) {
+    release_plans_.emplace(key, *bound);
+  } else if (&method == &release_methods_.back()) {
+    release_methods_.pop_back();
+  }
+  return bound;
+}
+
+Result<const Plan*> Library::callback_plan(const Type& type, const Expression* raises,
+                                           FunctionRef<std::string()> name) {
+  if (const auto found = callback_plans_.find(&type); found != callback_plans_.end()) {
+    return found->second.get();
+  }
+  const Method& method = *type.function;
+  const std::string subject = name();
+  std::unique_ptr<Plan> plan = start_plan(method, subject);
+  plan->raises = raises;
+  plan->same_thread = type.same_thread;
+  Result<> bound = check_callback_output(method.result, subject);
+  for (Step& step : plan->steps) {
+    if (bound && step.parameter->direction != Direction::in) {
+      bound = check_callback_output(*step.parameter, subject);
+    } else if (const Handle* handle = step.parameter->type.handle;
+               bound && step.parameter->takes_ownership() && !handle->release.empty()) {
+      bound = home_of(*handle).release_plan(handle->release, handle->type).map([&](auto* release) {
+        step.release = release;
+      });
+    }
+  }
+  if (bound) bound = bind_callees(raises);
+  if (!bound) return failure_of(bound);
+  auto shape = backend_.trampoline_shape(manifest_->target, method.signature());
+  if (!shape) return about(subject, std::move(shape.error()));
+  plan->shape = *shape;
+  return callback_plans_.try_emplace(&type, std::move(plan)).first->second.get();
+}
+
+Result<std::byte*> Library::address_of(const Variable& variable) {
+  if (const auto found = variables_.find(&variable); found != variables_.end())
+    return found->second;
+  auto address = linker_.find(variable.symbol);
+  if (!address) return about(variable.name, std::move(address.error()));
+  return variables_[&variable] = static_cast<std::byte*>(*address);
+}
+
+const Library::MethodTable& Library::handle_methods() {
+  if (handle_methods_) return *handle_methods_;
+  MethodTable& table = handle_methods_.emplace();
+  for (const Method& method : manifest_->methods) {
+    if (method.is_unsafe || method.is_export || method.parameters.empty()) continue;
+    const Parameter& first = method.parameters.front();
+    if (first.type.kind == TypeKind::handle && first.is_visible())
+      table[first.type.handle].push_back(&method);
+  }
+  return table;
+}
+
+void for_each_method(Library& home, const Handle& handle,
+                     FunctionRef<void(Library&, const Method&)> visit) {
+  std::vector<std::shared_ptr<Library>> libraries{home.shared_from_this()};
+  for (const auto& [manifest, linked] : home.runtime().libraries) {
+    auto other = linked.lock();
+    if (other && other.get() != &home && !manifest->uses.empty())
+      libraries.push_back(std::move(other));
+  }
+  for (const auto& library : libraries) {
+    const auto found = library->handle_methods().find(&handle);
+    if (found == library->handle_methods().end()) continue;
+    for (const Method* method : found->second) visit(*library, *method);
+  }
+}
+
+void Library::watch_callbacks(int change) {
+  for (Counter* watch : watches_) *watch += static_cast<std::uint32_t>(change);
+}
+
+bool is_writable(const void* address) {
+  const auto is_protected = [](dl_phdr_info* module, std::size_t /*size*/, void* wanted) {
+    const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(wanted) - module->dlpi_addr;
+    const auto protects = [&](const auto& segment) {
+      const bool is_read_only = segment.p_type == PT_GNU_RELRO ||
+                                (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0);
+      return is_read_only && offset - segment.p_vaddr < segment.p_memsz;
+    };
+    return std::ranges::any_of(std::span(module->dlpi_phdr, module->dlpi_phnum), protects) ? 1 : 0;
+  };
+  return dl_iterate_phdr(is_protected, const_cast<void*>(address)) == 0;
+}
+
+}  // namespace isthmus

@@ -1,0 +1,218 @@
+// Every rule for moving values between a host and C, written once for all hosts.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "marshal/call.hpp"
+#include "marshal/host.hpp"
+#include "marshal/library.hpp"
+#include "marshal/object.hpp"
+#include "marshal/place.hpp"
+
+namespace isthmus {
+
+/// The general tier. A member that fails gives false or an empty value, with the host's error
+/// pending. The members are defined under `rules/`, which one file of each host instantiates.
+template <MarshalHost Host>
+class Marshaller {
+ public:
+  using Value = typename Host::Value;
+  using Made = typename Host::Made;
+  using Return = typename Host::Return;
+  using Arguments = typename Host::Arguments;
+  using Visitor = FunctionRef<bool(std::string_view name, Value value)>;
+  /// Names and values, such as a dict's. It gives false if its visitor does.
+  using Entries = FunctionRef<bool(Visitor)>;
+
+  Marshaller(Host& host, Call& call) : host_(host), call_(call), scratch_(call.scratch) {}
+
+  [[nodiscard]] Scratch& scratch() const { return scratch_; }
+
+  // rules/calls.hpp
+  Return call(const Plan& plan, void* address, Arguments arguments);
+  /// Finishes a fast call whose outcome was not the usual one.
+  Return resume(const FastCall& fast, Arguments arguments, std::byte* record, std::byte* result);
+  /// Pins what a running fast call was given, before a callback lets a script run.
+  void secure(const Plan& plan, Arguments arguments);
+
+  // rules/callbacks.hpp
+  bool serve(Frame& frame, Value function);
+
+  // rules/objects.hpp
+  Made constant(const Constant& constant);
+  Made construct(Library& library, const Struct& structure, Entries entries);
+  /// What calling a type gives: the value, checked, or a struct that copies it.
+  Made convert(Library* library, const Type& type, Value value);
+  /// `contents` is a count of zeroed elements, or the elements.
+  Made make_buffer(Library* library, const Type& element, Value contents);
+  Made get_member(Value owner, const Member& member);
+  bool set_member(Value owner, const Member& member, Value value);
+  /// `index` counts from 0.
+  Made get_element(Value owner, std::ptrdiff_t index);
+  bool set_element(Value owner, std::ptrdiff_t index, Value value);
+  /// The `count` elements from `first`, `step` apart, which are all inside the buffer.
+  bool set_elements(Value owner, std::ptrdiff_t first, std::ptrdiff_t step, std::size_t count,
+                    Value values);
+  Made get_variable(Library& library, const Variable& variable);
+  bool set_variable(Library& library, const Variable& variable, Value value);
+
+  // rules/unsafe.hpp
+  Made unsafe_address(Value value);
+  Made unsafe_pointer(Value value, Value offset);
+  Made unsafe_read(Value address, Library* library, const Type& type, Value offset);
+  bool unsafe_write(Value address, Library* library, const Type& type, Value value, Value offset);
+  /// With a null `count`, one struct.
+  Made unsafe_view(Value address, Library* library, const Type& type, Value count);
+  /// With a null `count`, up to the NUL.
+  Made unsafe_bytes(Value address, Value count, bool is_text);
+
+ private:
+  struct Elements {
+    std::byte* data = nullptr;
+    std::size_t count = 0;
+
+    /// For bytes: whether `pointer` is among them, or just past the last.
+    [[nodiscard]] bool reaches(const std::byte* pointer) const {
+      return reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(data) <=
+             count;
+    }
+  };
+
+  bool raise(Error error) {
+    host_.raise(std::move(error));
+    return false;
+  }
+  /// Null after a failure.
+  template <typename T>
+  T* or_raise(Result<T*> result) {
+    if (!result) raise(std::move(result.error()));
+    return result.value_or(nullptr);
+  }
+  Made refuse(Error error) {
+    host_.raise(std::move(error));
+    return {};
+  }
+
+  // rules/store.hpp: from the host into memory. `owner` takes the pins, if the type has any.
+  std::string describe(Value value);
+  bool mismatch(const Type& type, Value value, const Place& place);
+  bool to_integer(const Type& type, const IntegerRange& range, Value value, const Place& place,
+                  Integer& integer);
+  bool store_real(const Type& type, Value value, std::byte* memory, const Place& place);
+  bool store(const Type& type, Value value, std::byte* memory, const Place& place,
+             const Value* owner);
+  bool store_struct(const Type& type, Value value, std::byte* memory, const Place& place,
+                    const Value* owner);
+  bool store_entries(const Struct& structure, Entries entries, std::byte* memory,
+                     const Place& place, const Value* owner);
+  bool store_member(const Member& member, Value value, std::byte* memory, const Place& outer,
+                    const Value* owner);
+  bool store_array(const Type& type, Value value, std::byte* memory, const Place& place,
+                   const Value* owner);
+  bool store_items(const Type& element, Value list, Elements room, const Place& place,
+                   const Value* owner);
+  bool copy_values(Value source, const Type& type, Elements from, std::byte* to,
+                   const Value* owner);
+
+  // rules/pointers.hpp: what a pointer that the script supplies leads to.
+  bool view_text(const Type& type, Value value, const Place& place, Elements& text);
+  bool view_buffer(const Type& type, Value value, const Place& place, Elements& elements);
+  Made as_buffer(const Type& type, Value value, const Place& place);
+  Made as_target(const Type& type, Value value, const Place& place);
+  Made hold_converted(const Type& type, Value value, const Place& place);
+  HandleState* as_handle(const Type& type, Value value, const Place& place);
+  Made copy_elements(const Type& element, Elements elements, bool is_terminated);
+  bool extent_of(Value backing, Elements& bytes);
+  bool store_pointer(const Type& type, Value value, std::byte* memory, const Place& place,
+                     Value owner);
+  Made back_pointer(const Type& type, Value value, std::byte* memory, const Place& place,
+                    Made& stored);
+  Made back_function(const Type& type, Value value, std::byte* memory, const Place& place);
+
+  // rules/bounds.hpp: the counts of pointer fields.
+  Int128 capacity(Value owner, const PointerSlot& slot);
+  bool shared_count(Value owner, const PointerSlot& slot, Int128 own, const Place& place,
+                    Int128& count);
+  static void write_bounds(const PointerSlot& slot, Int128 count);
+  bool check_bound(Value owner, const Member& member, std::byte* memory, const Integer& wanted,
+                   const Place& place);
+
+  // rules/load.hpp: from memory to the host, as copies.
+  Made load(const Type& type, const std::byte* memory, const Place& place);
+  Made load_scalar(const Type& type, const std::byte* memory, const Place& place);
+  Made load_integer(Scalar scalar, const Integer& integer);
+  Made load_slot(const PointerSlot& slot, const Place& place);
+  Made load_pointee(const Type& type, std::byte* pointer, std::size_t length, const Place& place);
+  Made load_text(const Type& type, Elements text, const Place& place);
+  Made load_elements(const Type& element, Elements elements, const Place& place);
+  Made load_struct(const Type& type, const std::byte* memory, const Place& place);
+  Made load_handle(const Handle& type, std::uintptr_t value, const Place& place);
+  Made borrow_handle(const Handle& type, std::uintptr_t value, const Value* lender);
+  bool slot_length(const PointerSlot& slot, const Place& place, std::size_t& length);
+  bool copy_pointees(Value top, const Place& place);
+
+  // rules/arguments.hpp
+  bool pass(Frame& frame, const Step& step, Value value);
+  bool pass_value(Frame& frame, const Step& step, Value value, std::byte* memory,
+                  const Place& place);
+  bool pass_buffer(const Type& type, Value value, std::byte* memory, Slot& slot,
+                   const Place& place);
+  bool pass_reference(const Type& type, Value value, std::byte* memory, const Place& place);
+  Made pass_converted(const Type& type, Value value, std::byte* memory, Slot& slot,
+                      const Place& place);
+  bool pass_callback(Frame& frame, const Step& step, Value value, const Place& place);
+  bool pass_kept(Frame& frame, const Step& step, Value value, const Place& place);
+  Callback* lasting_callback(const Plan& plan, Value function, const Place& place);
+  Callback* new_callback(const Plan& plan, Value function, Lifetime lifetime);
+  bool use(Value top, const Place& place);
+  bool use_one(Value value, const Place& place);
+
+  // rules/calls.hpp
+  bool pass_all(Frame& frame, Arguments arguments);
+  Return finish(Frame& frame, Arguments arguments);
+  bool receive_all(Frame& frame, Arguments arguments, std::span<Made> row);
+  Made receive(Frame& frame, const Step& step);
+  Made receive_owned(Frame& frame, const Step& step, Arguments arguments);
+  Made own_handle(Frame& frame, const Step& step);
+  Return fail_call(Frame& frame);
+  std::span<Made> make_row(std::size_t count);
+
+  // rules/callbacks.hpp
+  Made show_parameter(Frame& frame, const Step& step);
+  Made lend(Frame& frame, const Step& step, const Place& place);
+  bool take_output(Frame& frame, const Step& step, Value value);
+  bool fill_room(Frame& frame, const Step& step, Value value, const Place& place);
+  bool give_copy(const Parameter& output, Value value, std::byte* memory, const Place& place);
+  bool give_handle(const Parameter& output, Value value, std::byte* memory, const Place& place);
+
+  // rules/objects.hpp
+  Object* usable(Value owner, const Place& place);
+  bool check_assignable(Value owner, const Type& type, const Place& place);
+  Made get(Value owner, const PointerSlot& slot, const Place& place);
+  Made get_pointer(Value owner, const PointerSlot& slot, const Place& place);
+  bool set(Value owner, const PointerSlot& slot, Value value, const Place& place);
+  template <typename Visit>
+  auto at_element(Value owner, std::ptrdiff_t index, const Visit& access);
+
+  // rules/unsafe.hpp
+  bool address_from(Value value, const Value* offset, const Place& place, std::uintptr_t& address);
+  std::byte* memory_from(Value value, const Value* offset, const Type& type, const Place& place);
+  bool count_from(Value value, const Type& type, const Place& place, std::size_t& count);
+
+  /// How a handle that C hands over without words of its own is taken.
+  enum class Borrowing : std::uint8_t { refused, from_lender, for_callback };
+
+  Host& host_;
+  Call& call_;
+  Scratch& scratch_;
+  Library* library_ = nullptr;            ///< Whose types are being converted.
+  const Parameter* parameter_ = nullptr;  ///< That is being passed.
+  const Value* lender_ = nullptr;         ///< Null for `borrowed(forever)`.
+  Borrowing borrowing_ = Borrowing::refused;
+  std::uint32_t depth_ = 0;
+};
+
+}  // namespace isthmus

@@ -1,0 +1,209 @@
+#include "marshal/plan.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "marshal/library.hpp"
+#include "marshal/memory.hpp"
+
+namespace isthmus {
+namespace {
+
+bool is_word(const Type& type) { return type.is_integer() && type.size() <= 8; }
+
+bool is_word_scalar(const Type& type) { return type.kind == TypeKind::scalar && type.size() <= 8; }
+
+void set_range(Step& step, Scalar scalar) {
+  const IntegerRange range = range_of(scalar);
+  constexpr Uint128 highest = std::numeric_limits<std::int64_t>::max();
+  step.lowest = static_cast<std::int64_t>(range.lowest);
+  step.span = static_cast<std::uint64_t>(std::min(range.highest, highest)) -
+              static_cast<std::uint64_t>(step.lowest);
+}
+
+Op scalar_op(Scalar scalar) {
+  if (scalar == Scalar::boolean) return Op::boolean;
+  if (size_of(scalar) > 8) return Op::general;
+  if (is_integer(scalar)) return Op::integer;
+  return scalar == Scalar::f32 ? Op::f32 : Op::f64;
+}
+
+Op value_op(const Type& type) {
+  switch (type.kind) {
+    case TypeKind::scalar: return scalar_op(type.scalar);
+    case TypeKind::pointer: return Op::pointer;
+    case TypeKind::handle:
+      return type.handle->underlying.kind == TypeKind::structure && type.handle->underlying.pins()
+                 ? Op::general
+                 : Op::handle;
+    case TypeKind::string:
+      if (type.unit_size != 1) return Op::general;
+      return type.length == nullptr ? Op::text : Op::sized_text;
+    case TypeKind::buffer:
+      return type.element->pins() || type.nul_terminated ? Op::general : Op::buffer;
+    case TypeKind::structure: return type.pins() ? Op::general : Op::struct_value;
+    case TypeKind::reference:
+      return type.element->kind == TypeKind::structure && !type.element->pins() ? Op::struct_pointer
+                                                                                : Op::general;
+    default: return Op::general;
+  }
+}
+
+void plan_computed(Step& step, const Method& method, const Parameter& parameter) {
+  const Expression& computed = *parameter.computed;
+  const Type& type = parameter.type;
+  if (parameter.direction != Direction::in) return;
+  if (computed.is_constant && (is_word(type) || type.kind == TypeKind::pointer ||
+                               (type.kind == TypeKind::string && type.length == nullptr))) {
+    step.op = Op::constant;
+    step.bits = computed.value.as_address();
+  } else if (is_word(type) && computed.kind == ExpressionKind::length &&
+             computed.operands[0]->kind == ExpressionKind::parameter &&
+             method.parameters[computed.operands[0]->index].is_visible()) {
+    step.op = Op::length;
+    step.measured = computed.operands[0]->index;
+  }
+}
+
+Step plan_step(const Method& method, const Parameter& parameter, std::uint32_t offset) {
+  const Type& type = parameter.type;
+  Step step{.scalar = type.scalar,
+            .nullable = type.nullable,
+            .is_writable = type.access == Access::mut,
+            .is_visible = parameter.is_visible(),
+            .is_shown = parameter.is_shown(),
+            .offset = offset,
+            .parameter = &parameter};
+  if (is_word(type)) set_range(step, type.scalar);
+  if (parameter.computed != nullptr) {
+    plan_computed(step, method, parameter);
+  } else if (parameter.direction == Direction::out) {
+    if (is_word_scalar(type)) step.op = Op::out_scalar;
+  } else if (parameter.direction == Direction::inout) {
+    if (is_word(type)) step.op = Op::inout_integer;
+  } else if (parameter.ownership == Ownership::unstated) {
+    step.op = value_op(type);
+    if (type.kind == TypeKind::handle) {
+      step.handle = type.handle;
+    } else {
+      step.element = type.element != nullptr ? type.element : &type;
+      step.size = step.element->size();
+      step.alignment_mask = type.element != nullptr ? type.element->alignment() - 1 : 0;
+    }
+  }
+  return step;
+}
+
+/// `text: string(n), n = len(text)` cannot disagree.
+bool is_length_settled(const Plan& plan, std::uint32_t index) {
+  const Parameter& parameter = *plan.steps[index].parameter;
+  const Expression* length = parameter.type.length;
+  if (length == nullptr || parameter.direction == Direction::out) return true;
+  return length->kind == ExpressionKind::parameter && plan.steps[length->index].op == Op::length &&
+         plan.steps[length->index].measured == index;
+}
+
+/// A fast tier compares a length with a constant or with an integer argument.
+bool is_length_simple(const Plan& plan, const Step& step) {
+  const Type& type = step.parameter->type;
+  if (type.length == nullptr || type.fixed_length) return true;
+  if (type.length->kind != ExpressionKind::parameter) return false;
+  const Op source = plan.steps[type.length->index].op;
+  return source == Op::integer || source == Op::length || source == Op::constant;
+}
+
+void plan_status(Plan& plan, const Method& method) {
+  const Success& success = method.success;
+  if (is_word(method.result.type) && std::ranges::all_of(success.ok, &Expression::is_constant)) {
+    for (const Expression* ok : success.ok) {
+      plan.ok_values.push_back(static_cast<std::int64_t>(ok->value.integer));
+    }
+  }
+  const auto note = [&](const Expression& node) {
+    if (node.kind == ExpressionKind::nearest_handle)
+      plan.message_handles.push_back(node.type->handle);
+  };
+  for_each_node(success.message, note);
+  for (const Expression* ok : success.ok) for_each_node(ok, note);
+}
+
+bool has_fast_result(const Plan& plan) {
+  const Type& type = plan.method->result.type;
+  const bool is_simple = plan.result.op <= Op::text || plan.result.op == Op::struct_value ||
+                         type.kind == TypeKind::unit;
+  // A `thread_safe` handle's message may be read from a parent that has to be taken first.
+  const bool needs_parent =
+      !plan.message_handles.empty() && std::ranges::any_of(plan.steps, [](const Step& step) {
+        return step.op == Op::handle && step.handle->thread_safe;
+      });
+  return is_simple && !needs_parent && plan.outputs.size() <= fast_limits::outputs &&
+         plan.result_size <= fast_limits::result && plan.result_alignment == 16 &&
+         plan.method->success.ok.size() == plan.ok_values.size();
+}
+
+Tier choose_tier(const Plan& plan) {
+  const Method& method = *plan.method;
+  if (!plan.takes_shortcuts || method.blocking || method.concurrent || method.reads_errno ||
+      plan.changes_lifetimes || !plan.preparations.empty() || !has_fast_result(plan) ||
+      plan.steps.size() > fast_limits::parameters || plan.record_size > fast_limits::record ||
+      !std::ranges::all_of(plan.steps, [&](auto& step) { return is_length_simple(plan, step); })) {
+    return Tier::general;
+  }
+  if (plan.steps.empty()) return Tier::no_arguments;
+  const Op widest = std::ranges::max(plan.steps, {}, &Step::op).op;
+  if (widest == Op::integer) return Tier::integers;
+  if (widest <= Op::handle) return Tier::values;
+  return widest == Op::general ? Tier::general : Tier::memory;
+}
+
+Yield choose_yield(const Plan& plan) {
+  if (!plan.outputs.empty() || !plan.ok_values.empty()) return Yield::other;
+  if (!plan.returns_result) return Yield::nothing;
+  if (plan.result.op == Op::integer) return Yield::integer;
+  return plan.result.op == Op::f64 ? Yield::f64 : Yield::other;
+}
+
+}  // namespace
+
+std::shared_ptr<const Plan> Plan::share() const { return {library->shared_from_this(), this}; }
+
+void derive_plan(Plan& plan, const Method& method, bool takes_shortcuts) {
+  plan.method = &method;
+  plan.takes_shortcuts = takes_shortcuts;
+  plan.steps.reserve(method.parameters.size());
+  plan.changes_lifetimes = !method.invalidates.empty();
+  plan.receives_owned = method.result.ownership == Ownership::owned;
+  for (const Parameter& parameter : method.parameters) {
+    if (parameter.is_returned()) plan.outputs.push_back(plan.steps.size());
+    Step& step = plan.steps.emplace_back(plan_step(method, parameter, plan.record_size));
+    if (!takes_shortcuts) step.op = Op::general;
+    plan.record_size += parameter.direction == Direction::in ? parameter.type.size() : pointer_size;
+    step.argument = static_cast<std::uint16_t>(plan.visible);
+    plan.visible += step.is_visible ? 1 : 0;
+    plan.shown += step.is_shown ? 1 : 0;
+    plan.receives_owned |= parameter.ownership == Ownership::owned;
+    plan.changes_lifetimes |=
+        parameter.ownership == Ownership::consumed || parameter.ownership == Ownership::kept;
+  }
+  for (std::uint32_t index = 0; index < plan.steps.size(); ++index) {
+    plan.checks_lengths |= !is_length_settled(plan, index);
+    plan.revisits_lengths |= plan.checks_lengths || (plan.steps[index].op == Op::length &&
+                                                     plan.steps[index].measured > index);
+  }
+  for (const Preparation& preparation : method.preparations) {
+    if (preparation.kind != Preparation::Kind::compute ||
+        plan.steps[preparation.index].op == Op::general) {
+      plan.preparations.push_back(preparation);
+    }
+  }
+  plan.result = plan_step(method, method.result, 0);
+  if (!takes_shortcuts) plan.result.op = Op::general;
+  plan.returns_result = method.returns_result();
+  plan.result_size = align_up(method.result.type.size() + 1, 16);
+  plan.result_alignment = std::max(method.result.type.alignment(), 16U);
+  plan_status(plan, method);
+  plan.tier = choose_tier(plan);
+  plan.yield = choose_yield(plan);
+}
+
+}  // namespace isthmus

@@ -1,0 +1,135 @@
+// What a call needs, worked out once when its function is bound.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backends/backend.hpp"
+#include "model/method.hpp"
+
+namespace isthmus {
+
+class Library;
+class Runtime;
+struct Plan;
+
+/// How the usual argument for a parameter gets into the record, with no judgement needed.
+enum class Op : std::uint8_t {
+  integer,
+  f64,
+  f32,
+  boolean,
+  pointer,
+  text,
+  handle,
+  // The rest need more than the record.
+  constant,
+  length,  ///< `= len(x)`.
+  sized_text,
+  buffer,
+  struct_value,
+  struct_pointer,
+  out_scalar,
+  inout_integer,
+  general,  ///< It has no usual case.
+};
+
+/// One parameter, or the result.
+struct Step {
+  Op op = Op::general;
+  Scalar scalar = Scalar::pointer;
+  bool nullable = false;
+  bool is_writable = false;
+  bool is_visible = false;
+  bool is_shown = false;             ///< To a callback's function.
+  std::uint16_t argument = 0;        ///< Its position among the visible ones.
+  std::uint32_t offset = 0;          ///< In the record.
+  std::uint32_t alignment_mask = 0;  ///< Of `element`,
+  std::uint64_t size = 0;            ///< and its size.
+  /// An integer is in range if `value - lowest`, unsigned, is at most `span`.
+  std::int64_t lowest = 0;
+  std::uint64_t span = 0;
+  union {
+    std::uint64_t bits = 0;  ///< Of a constant.
+    std::uint32_t measured;  ///< The parameter that a length is of.
+    const Handle* handle;
+    const Type* element;  ///< Of a buffer; the struct.
+  };
+  const Parameter* parameter = nullptr;
+  const Plan* release = nullptr;   ///< Of an owned value that we receive.
+  const Plan* callback = nullptr;  ///< Of a function that we pass.
+
+  [[nodiscard]] bool admits(std::int64_t value) const {
+    return static_cast<std::uint64_t>(value) - static_cast<std::uint64_t>(lowest) <= span;
+  }
+};
+
+/// The tiers, from the fastest. Each fast one runs the ops of those before it.
+enum class Tier : std::uint8_t { no_arguments, integers, values, memory, general };
+
+/// How a fast tier gives the result.
+enum class Yield : std::uint8_t { nothing, integer, f64, other };
+
+/// What a fast tier has room for on its stack.
+namespace fast_limits {
+constexpr std::size_t parameters = 32;
+constexpr std::size_t record = 512;
+constexpr std::size_t result = 256;
+constexpr std::size_t outputs = 3;
+}  // namespace fast_limits
+
+struct Plan {
+  // What every fast call reads.
+  Thunk thunk;
+  void* address = nullptr;  ///< Null for a function pointer's type.
+  Runtime* runtime = nullptr;
+  /// The native library's live callbacks that may come from other threads.
+  const std::atomic<std::uint32_t>* watch = nullptr;
+  std::vector<Step> steps;
+  std::size_t visible = 0;
+  Step result;
+
+  Tier tier = Tier::general;
+  Yield yield = Yield::other;
+  bool takes_shortcuts = true;  ///< False where `ISTHMUS_TIER=general` asks for none.
+  bool returns_result = false;
+  bool checks_lengths = false;
+  bool revisits_lengths = false;  ///< It checks some, or has one ahead of its buffer.
+  bool receives_owned = false;
+  bool changes_lifetimes = false;  ///< `consumed`, `invalidates` or `kept`.
+  std::uint32_t record_size = 0;
+  std::uint32_t result_size = 0;  ///< With the room that a thunk needs.
+  std::uint32_t result_alignment = 16;
+  std::vector<std::uint32_t> outputs;          ///< The parameters that are returned.
+  std::vector<Preparation> preparations;       ///< Those that no op covers.
+  std::vector<std::int64_t> ok_values;         ///< If `ok` lists integers.
+  std::vector<const Handle*> message_handles;  ///< The types that its status names.
+
+  const Method* method = nullptr;
+  Library* library = nullptr;
+  std::string name;
+
+  // For a callback.
+  const TrampolineShape* shape = nullptr;
+  const Expression* raises = nullptr;
+  std::uint32_t shown = 0;
+  bool same_thread = false;
+
+  /// Keeps the plan's library alive.
+  [[nodiscard]] std::shared_ptr<const Plan> share() const;
+  [[nodiscard]] bool is_ok(std::int64_t status) const {
+    return std::ranges::find(ok_values, status) != ok_values.end();
+  }
+  [[nodiscard]] bool must_unlock() const {
+    return method->blocking || watch->load(std::memory_order_relaxed) != 0;
+  }
+};
+
+/// Fills in all that follows from the declaration alone.
+void derive_plan(Plan& plan, const Method& method, bool takes_shortcuts);
+
+}  // namespace isthmus

@@ -1,0 +1,214 @@
+// A whole call, in order: arguments, handles, preparation, C, status, results.
+#pragma once
+
+#include <memory>
+
+#include "marshal/marshaller.hpp"
+#include "marshal/usual.hpp"
+#include "model/spelling.hpp"
+
+namespace isthmus {
+
+template <MarshalHost Host>
+auto Marshaller<Host>::make_row(std::size_t count) -> std::span<Made> {
+  const std::span row(reinterpret_cast<Made*>(scratch_.allocate(count * sizeof(Made), 8)), count);
+  std::uninitialized_value_construct(row.begin(), row.end());
+  if constexpr (!std::is_trivially_destructible_v<Made>) {
+    scratch_.defer([row] { std::destroy(row.begin(), row.end()); });
+  }
+  host_.reserve(count);
+  return row;
+}
+
+template <MarshalHost Host>
+bool Marshaller<Host>::pass_all(Frame& frame, Arguments arguments) {
+  std::size_t next = 0;
+  Slot* slot = frame.slots;
+  for (const Step& step : frame.plan.steps) {
+    Slot& own = *slot++;
+    if (step.is_visible) {
+      const Value value = arguments[next++];
+      std::byte* memory = frame.record + step.offset;
+      if (step.op <= Op::text && put_usual(host_, step, value, memory, own.length)) continue;
+      if (HandleState* handle = step.op == Op::handle ? host_.handle_of(value) : nullptr;
+          handle != nullptr && handle->type == step.handle) {
+        write(memory, handle->value);
+        call_.need(*(own.handle = handle), *step.parameter);
+        continue;
+      }
+      const typename Host::Scope scope(host_);
+      if (!pass(frame, step, value)) return false;
+    } else if (step.parameter->allocates_handle()) {
+      const Handle& type = *step.parameter->type.handle;
+      const typename Host::Scope scope(host_);
+      const Made made = host_.make_handle(library_->home_of(type), type);
+      if (!made) return false;
+      own.held = host_.hold(scratch_, made);
+      write(frame.record + step.offset, host_.object_of(made)->data);
+    }
+  }
+  return true;
+}
+
+template <MarshalHost Host>
+auto Marshaller<Host>::call(const Plan& plan, void* address, Arguments arguments) -> Return {
+  library_ = plan.library;
+  if (arguments.size() != plan.visible) [[unlikely]] {
+    raise(wrong_count(plan, arguments.size()));
+    return host_.failed();
+  }
+  Frame frame(plan, scratch_, call_.invocation);
+  if (!pass_all(frame, arguments)) return host_.failed();
+  if (!call_.take_handles(frame) || !frame.prepare() ||
+      (plan.changes_lifetimes && !call_.commit(frame))) [[unlikely]] {
+    return fail_call(frame);
+  }
+  frame.invoke(address);
+  return finish(frame, arguments);
+}
+
+/// What a callback raised comes ahead of the failure that it may have caused.
+template <MarshalHost Host>
+auto Marshaller<Host>::fail_call(Frame& frame) -> Return {
+  if (HostException exception = std::exchange(call_.invocation.exception, nullptr)) {
+    host_.rethrow(exception);
+  } else {
+    raise(std::move(*frame.failure));
+  }
+  return host_.failed();
+}
+
+template <MarshalHost Host>
+auto Marshaller<Host>::finish(Frame& frame, Arguments arguments) -> Return {
+  const Plan& plan = frame.plan;
+  const bool is_ok = frame.check_status();
+  if (plan.receives_owned) frame.release_owned_at_end(!is_ok);
+  if (plan.changes_lifetimes) call_.conclude(frame, !is_ok);
+  if (!is_ok || call_.invocation.exception != nullptr) [[unlikely]] {
+    call_.settle_keepings(plan, frame.slots, false);
+    return fail_call(frame);
+  }
+  Made only;
+  const std::size_t count = plan.outputs.size() + (plan.returns_result ? 1 : 0);
+  const std::span<Made> row = count > 1 ? make_row(count) : std::span(&only, count);
+  const bool is_received = receive_all(frame, arguments, row);
+  if (plan.changes_lifetimes) call_.settle_keepings(plan, frame.slots, false);
+  if (!is_received) return host_.failed();
+  // The length of a result may call C, and so a callback.
+  return call_.invocation.exception == nullptr ? host_.give(row) : fail_call(frame);
+}
+
+template <MarshalHost Host>
+bool Marshaller<Host>::receive_all(Frame& frame, Arguments arguments, std::span<Made> row) {
+  const Plan& plan = frame.plan;
+  const auto receive_one = [&](const Step& step, Made& made) {
+    if (step.op <= Op::boolean || step.op == Op::out_scalar || step.op == Op::inout_integer) {
+      made = make_word(host_, step.scalar, frame.memory_of(step));
+      return static_cast<bool>(made);
+    }
+    const Parameter& parameter = *step.parameter;
+    const bool has_lender = parameter.ownership == Ownership::borrowed &&
+                            parameter.anchor.kind == Anchor::Kind::parameter;
+    const Value lender =
+        has_lender ? arguments[plan.steps[parameter.anchor.index].argument] : Value{};
+    lender_ = has_lender ? &lender : nullptr;
+    borrowing_ =
+        parameter.ownership == Ownership::borrowed ? Borrowing::from_lender : Borrowing::refused;
+    const bool is_handle = parameter.type.kind == TypeKind::handle;
+    made = is_handle && parameter.ownership == Ownership::owned
+               ? receive_owned(frame, step, arguments)
+               : receive(frame, step);
+    lender_ = nullptr;
+    if (is_handle && made) frame.slot_of(step).handle = host_.handle_of(made);
+    return static_cast<bool>(made);
+  };
+  auto next = row.begin();
+  if (plan.returns_result && !receive_one(plan.result, *next++)) return false;
+  return std::ranges::all_of(
+      plan.outputs, [&](std::uint32_t index) { return receive_one(plan.steps[index], *next++); });
+}
+
+/// A result, an output, or a callback's parameter.
+template <MarshalHost Host>
+auto Marshaller<Host>::receive(Frame& frame, const Step& step) -> Made {
+  const Parameter& parameter = *step.parameter;
+  const Type& type = parameter.type;
+  const Place place = frame.place.parameter(parameter);
+  const std::byte* memory = frame.memory_of(step);
+  if (!type.is_sequence()) return load(type, memory, place);
+  std::size_t length = 0;
+  if (!frame.measure_received(step, length)) return refuse(std::move(*frame.failure));
+  return load_pointee(type, read_pointer(memory), length, place);
+}
+
+template <MarshalHost Host>
+auto Marshaller<Host>::receive_owned(Frame& frame, const Step& step, Arguments arguments) -> Made {
+  Made made = own_handle(frame, step);
+  HandleState* handle = made ? host_.handle_of(made) : nullptr;
+  std::uintptr_t key = 0;
+  for (const Anchor& anchor : step.parameter->needs) {
+    HandleState* parent = frame.slots[anchor.index].handle;
+    if (handle == nullptr || parent == nullptr) continue;
+    host_.pin(made, ++key, arguments[frame.plan.steps[anchor.index].argument]);
+    call_.runtime().handles.adopt(*parent, *handle);
+  }
+  return made;
+}
+
+template <MarshalHost Host>
+auto Marshaller<Host>::own_handle(Frame& frame, const Step& step) -> Made {
+  const Parameter& parameter = *step.parameter;
+  const Handle& type = *parameter.type.handle;
+  const std::uintptr_t value = frame.owned_value(step);
+  if (value == 0 && step.scalar == Scalar::pointer) {
+    return load_pointee(parameter.type, nullptr, 0, frame.place.parameter(parameter));
+  }
+  Slot& slot = frame.slot_of(step);
+  Made made = parameter.allocates_handle() ? host_.recall(slot.held)
+                                           : host_.make_handle(library_->home_of(type), type);
+  if (!made) return made;
+  HandleState& handle = *host_.handle_of(made);
+  call_.runtime().handles.open_owned(handle, type, value,
+                                     step.release != nullptr ? step.release->share() : nullptr);
+  slot.handle = &handle;
+  return made;
+}
+
+template <MarshalHost Host>
+void Marshaller<Host>::secure(const Plan& plan, Arguments arguments) {
+  for (const Step& step : plan.steps) {
+    if (!step.is_visible ||
+        (step.op != Op::handle && step.op != Op::buffer && step.op != Op::struct_pointer)) {
+      continue;
+    }
+    const Value value = arguments[step.argument];
+    parameter_ = step.parameter;
+    if (BufferView view; host_.object_of(value) == nullptr && host_.is_buffer(value)) {
+      (void)host_.read_buffer(value, *step.element, scratch_, view);
+    } else {
+      use_one(value, Place::of(plan.name));
+    }
+  }
+  call_.take_handles_now();
+}
+
+template <MarshalHost Host>
+auto Marshaller<Host>::resume(const FastCall& fast, Arguments arguments, std::byte* record,
+                              std::byte* result) -> Return {
+  const Plan& plan = *fast.plan;
+  library_ = plan.library;
+  if (Call* secured = fast.secured) {
+    scratch_.defer([secured] { delete secured; });
+    call_.invocation.exception = secured->invocation.exception;
+  } else {
+    secure(plan, arguments);  // Its message may call C, and so a callback.
+  }
+  Frame frame(plan, scratch_, call_.invocation, record, result);
+  for (const Step& step : plan.steps) {
+    if (step.op == Op::handle)
+      frame.slot_of(step).handle = host_.handle_of(arguments[step.argument]);
+  }
+  return finish(frame, arguments);
+}
+
+}  // namespace isthmus

@@ -1,0 +1,101 @@
+// One host interpreter as the engine sees it: its lock, its collector, and what lives in it.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "marshal/handle.hpp"
+#include "marshal/keeping.hpp"
+#include "marshal/threads.hpp"
+#include "model/manifest.hpp"
+#include "support/result.hpp"
+
+namespace isthmus {
+
+class Call;
+class Frame;
+class Library;
+struct Callback;
+struct Plan;
+
+/// A fast call in progress. It secures nothing unless C calls back, since no script can run
+/// until then.
+struct FastCall {
+  const Plan* plan;
+  const void* arguments;    ///< As the host has them.
+  Call* secured = nullptr;  ///< Made by its first callback, and deleted when it is finished.
+};
+
+/// Unless noted, the host's lock is held when these run, and guards the members.
+class Runtime : public std::enable_shared_from_this<Runtime> {
+ public:
+  /// How long a thread waits for something that may be waiting for it.
+  static constexpr std::chrono::seconds patience{5};
+
+  /// What `enter` did, for `leave` to undo. An empty `refusal` means that the lock is held.
+  struct Entry {
+    std::uintptr_t token = 0;
+    std::string_view refusal;
+  };
+
+  class Unlocked {
+   public:
+    explicit Unlocked(Runtime& runtime) : runtime_(runtime), token_(runtime.unlock()) {}
+    Unlocked(const Unlocked&) = delete;
+    Unlocked& operator=(const Unlocked&) = delete;
+    ~Unlocked() { runtime_.relock(token_); }
+
+   private:
+    Runtime& runtime_;
+    void* token_;
+  };
+
+  Runtime() = default;
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  virtual ~Runtime() = default;
+
+  /// Lets other threads into the host while this one is in C.
+  [[nodiscard]] virtual void* unlock() = 0;
+  virtual void relock(void* token) = 0;
+  /// Takes the lock for a callback, on any thread, whether or not that thread has it.
+  [[nodiscard]] virtual Entry enter() = 0;
+  virtual void leave(const Entry& entry) = 0;
+  /// Whether the host started this thread or runs on it now. The lock need not be held.
+  [[nodiscard]] virtual bool is_own_thread() const = 0;
+
+  /// Runs the callback's function through `Marshaller::serve`, and gives what it raised, if
+  /// anything.
+  [[nodiscard]] virtual HostException serve(const Callback& callback, Frame& frame, Call& call) = 0;
+  /// Calls `Marshaller::secure`, and gives the new call's invocation.
+  [[nodiscard]] virtual Invocation& secure(FastCall& call) = 0;
+  [[nodiscard]] virtual HostException make_exception(const Error& error) = 0;
+  /// Shows an exception that nothing can catch, and drops it.
+  virtual void report(HostException exception, const std::string& source) = 0;
+
+  /// The handle has been released. Its object drops its pins, and is no longer retained.
+  virtual void forget(HandleState& handle, bool has_pins) = 0;
+  /// A null handle stands for the global pins.
+  virtual void move_pin(std::uintptr_t key, HandleState* from, HandleState* to) = 0;
+  virtual void drop_pin(std::uintptr_t key, HandleState* from) = 0;
+
+  /// Releases every handle, children first, and then every callback.
+  void shut_down();
+
+  /// A plan, the two words that identify a function, and its thread if it is bound to one.
+  using LastingKey = std::tuple<const Plan*, const void*, const void*, ThreadId>;
+
+  FastCall* fast_call = nullptr;
+  std::size_t live_callbacks = 0;
+  Handles handles{*this};
+  Keepings keepings{*this};
+  std::map<LastingKey, Callback*> lasting_callbacks;
+  std::map<const Manifest*, std::weak_ptr<Library>> libraries;
+};
+
+}  // namespace isthmus
