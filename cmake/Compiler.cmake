@@ -10,6 +10,10 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-plt)
 add_compile_definitions(ISTHMUS_VERSION="${PROJECT_VERSION}")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # At -O3, GCC 12 sees an overlapping copy in `"text" + std::string`, where there is none.
+  add_compile_options(-Wno-restrict)
+endif()
 
 set(ISTHMUS_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 if(ISTHMUS_SANITIZE)
