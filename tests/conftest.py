@@ -1,0 +1,20 @@
+"""Fixtures for every suite that drives a host or the command line."""
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import compile_library  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def native(tmp_path_factory):
+    """Compiles a C file into a shared library, once, and gives its path."""
+    built = {}
+
+    def build(source, *flags):
+        if (source, flags) not in built:
+            built[source, flags] = compile_library(source, tmp_path_factory.mktemp("native"), flags)
+        return built[source, flags]
+
+    return build

@@ -1,0 +1,66 @@
+"""Running the hosts and the command line, under the sanitizer of the build if it has one."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("ISTHMUS_BUILD", ROOT / "build")).resolve()
+PRELOAD = os.environ.get("ISTHMUS_PRELOAD", "")
+SANITIZER = "address" if "asan" in PRELOAD else "thread" if "tsan" in PRELOAD else None
+FULL = os.environ.get("ISTHMUS_FULL") == "1"
+
+
+def environment(*, preload, **settings):
+    variables = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    if preload and PRELOAD:
+        variables["LD_PRELOAD"] = PRELOAD
+    variables["PYTHONPATH"] = os.pathsep.join([str(BUILD / "python"), str(ROOT / "tests")])
+    variables["LUA_CPATH"] = str(BUILD / "lua" / "?.so")
+    return variables | {name: str(value) for name, value in settings.items()}
+
+
+def run(command, *, preload, timeout=120, cwd=None, stdin=None, **settings):
+    """Runs a program to its end. `settings` are environment variables."""
+    return subprocess.run(
+        [str(word) for word in command],
+        env=environment(preload=preload, **settings),
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        errors="backslashreplace",
+        timeout=timeout,
+        cwd=cwd,
+        check=False,
+    )
+
+
+def cli(*words, **options):
+    return run([BUILD / "bin" / "isthmus", *words], preload=False, **options)
+
+
+def lua(*words, **options):
+    """The stock interpreter."""
+    return run(["lua5.4", *words], preload=True, **options)
+
+
+def python(*words, **options):
+    # CPython does not free everything as it exits.
+    leaks_off = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
+    return run([sys.executable, *words], preload=True, **({"ASAN_OPTIONS": leaks_off} | options))
+
+
+def output_of(finished):
+    """The standard output of a program that must have succeeded."""
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return finished.stdout
+
+
+def compile_library(source, folder, flags=()):
+    library = Path(folder) / f"lib{Path(source).stem}.so"
+    sanitize = [f"-fsanitize={SANITIZER}"] if SANITIZER else []
+    options = ["-shared", "-fPIC", "-O1", "-g", "-Wall", "-Werror", "-Wno-psabi", "-pthread"]
+    compiler = os.environ.get("CC", "gcc")
+    output_of(run([compiler, *options, *sanitize, source, "-o", library, *flags], preload=False))
+    return library
