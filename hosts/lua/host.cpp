@@ -81,8 +81,7 @@ Read Host::read_real(Value value, double& real) const {
   if (peek_real(value, real)) return Read::done;
   Integer integer;
   if (read_integer(value, integer) != Read::done) return Read::mismatch;
-  real = integer.is_negative ? static_cast<double>(static_cast<Int128>(integer.bits))
-                             : static_cast<double>(integer.bits);
+  real = static_cast<double>(integer.to_real());
   return Read::done;
 }
 

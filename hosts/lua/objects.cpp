@@ -9,12 +9,12 @@
 namespace isthmus::lua {
 namespace {
 
-constexpr Host::Value self{1};
+constexpr Host::Value receiver{1};
 
 LuaRuntime& own_runtime(lua_State* state) { return *upvalue<LuaRuntime>(state, 1); }
 
 Object& own_object(lua_State* state) {
-  Object* object = Host(state, own_runtime(state), 0).object_of(self);
+  Object* object = Host(state, own_runtime(state), 0).object_of(receiver);
   return object != nullptr ? *object : check_box<ObjectBox>(state, 1, "struct or buffer").object;
 }
 
@@ -55,7 +55,7 @@ int get_field(lua_State* state) {
   const Member& member = *static_cast<const Member*>(lua_touserdata(state, -1));
   if (Host host(state, own_runtime(state), 3); get_usual_member(host, object, member)) return 1;
   return marshal(state, own_runtime(state), [&](Marshaller& marshaller, Host& host) {
-    return give_one(host, marshaller.get_member(self, member));
+    return give_one(host, marshaller.get_member(receiver, member));
   });
 }
 
@@ -68,7 +68,7 @@ int set_field(lua_State* state) {
   if (Host host(state, own_runtime(state), 4); set_usual_member(host, object, member, {3}))
     return 0;
   return marshal(state, own_runtime(state), [&](Marshaller& marshaller, Host& /*host*/) {
-    return marshaller.set_member(self, member, {3}) ? 0 : Host::failed();
+    return marshaller.set_member(receiver, member, {3}) ? 0 : Host::failed();
   });
 }
 
@@ -106,7 +106,7 @@ int get_element(lua_State* state) {
   // As past a table's end, which is how `ipairs` stops.
   if (static_cast<std::size_t>(index) >= object.count && object.is_usable()) return 0;
   return marshal(state, own_runtime(state), [&](Marshaller& marshaller, Host& host) {
-    return give_one(host, marshaller.get_element(self, index));
+    return give_one(host, marshaller.get_element(receiver, index));
   });
 }
 
@@ -116,7 +116,7 @@ int set_element(lua_State* state) {
   if (Host host(state, own_runtime(state), 3); set_usual_element(host, object, index, {3}))
     return 0;
   return marshal(state, own_runtime(state), [&](Marshaller& marshaller, Host& /*host*/) {
-    return marshaller.set_element(self, index, {3}) ? 0 : Host::failed();
+    return marshaller.set_element(receiver, index, {3}) ? 0 : Host::failed();
   });
 }
 
@@ -165,7 +165,7 @@ int finalize_handle(lua_State* state) {
   runtime.handles.abandon(handle);
   if (handle.phase == HandleState::Phase::released) return 0;
   handle.is_retained = true;
-  Host(state, runtime, 1).pin_globally(reinterpret_cast<std::uintptr_t>(&handle), self);
+  Host(state, runtime, 1).pin_globally(reinterpret_cast<std::uintptr_t>(&handle), receiver);
   return 0;
 }
 

@@ -49,6 +49,7 @@ void Call::need_message_handles(const Frame& frame) {
       if (parent == nullptr) continue;
       if (parent != &passed && (passed.type->thread_safe || parent->lock != passed.lock)) {
         need(*parent, *use->parameter);
+        uses_->is_implied = true;
       }
       break;
     }

@@ -137,6 +137,7 @@ class Service {
           frame.place.fault(ErrorKind::closed, "{}, so it was not run", late)));
     }
     if (callback_.has_raised) return give_fallback(frame);
+    reserve_keeper(call.scratch);
     if (HostException exception = runtime_.serve(callback_, frame, call)) {
       callback_.has_raised = callback_.lifetime == Lifetime::scoped;
       route(exception);
@@ -145,6 +146,22 @@ class Service {
     if (callback_.lifetime == Lifetime::once && callback_.keeping != nullptr) {
       runtime_.keepings.end(*callback_.keeping);
     }
+  }
+
+  /// For `kept(x, exclusive)`.
+  void reserve_keeper(Scratch& scratch) {
+    const Keeping* keeping = callback_.keeping;
+    if (keeping == nullptr || keeping->holder == nullptr ||
+        !keeping->parameter->anchor.is_exclusive)
+      return;
+    scratch.defer([&handles = runtime_.handles, &keeper = *keeping->holder] {
+      --keeper.calls;
+      handles.end_reservation(keeper);
+      handles.reconsider(keeper);
+      handles.release_ready();
+    });
+    ++keeping->holder->calls;
+    Handles::reserve(*keeping->holder);
   }
 
   void report(HostException exception) { runtime_.report(exception, plan_.name); }

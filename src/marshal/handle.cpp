@@ -90,6 +90,21 @@ HandleState* nearest_of_type(HandleState& handle, const Handle& type) {
   return const_cast<HandleState*>(found);
 }
 
+const HandleState* find_reserved(const HandleState& handle) {
+  if (handle.reservations > 0) return &handle;
+  if (handle.is_ordinary && handle.lock->reservations == 0) return nullptr;
+  const HandleState* found = nullptr;
+  const auto parents_of = [&](const HandleState& child, const auto& add) {
+    for (const HandleState::Parent& parent : child.parents) {
+      if (parent.handle->type->thread_safe) continue;
+      if (parent.handle->reservations > (parent.is_exclusive ? 1U : 0U)) found = parent.handle;
+      add(parent.handle);
+    }
+  };
+  reaches(handle, parents_of, [&](const HandleState& /*each*/) { return found != nullptr; });
+  return found;
+}
+
 void Handles::open_borrowed(HandleState& handle, const Handle& type, std::uintptr_t value) {
   handle.type = &type;
   handle.value = value;
@@ -112,8 +127,20 @@ void Handles::open_owned(HandleState& handle, const Handle& type, std::uintptr_t
   handle.release = std::move(release);
 }
 
-void Handles::adopt(HandleState& parent, HandleState& child) {
-  child.parents.push_back({&parent, parent.children.size()});
+void Handles::reserve(HandleState& handle) {
+  ++handle.reservations;
+  ++handle.lock->reservations;
+}
+
+void Handles::end_reservation(HandleState& handle) {
+  --handle.reservations;
+  --handle.lock->reservations;
+  resume(reinterpret_cast<std::uintptr_t>(handle.lock));
+}
+
+void Handles::adopt(HandleState& parent, HandleState& child, bool is_exclusive) {
+  child.parents.push_back({&parent, parent.children.size(), is_exclusive});
+  if (is_exclusive) reserve(parent);
   parent.children.push_back(&child);
   if (!child.is_owned) ++parent.borrows;
   parent.for_each_lock([&](HandleLock& lock) {
@@ -285,6 +312,8 @@ bool Handles::can_release(HandleState& handle) {
   if (!handle.runs_release()) return true;
   const bool is_away = handle.home != 0 && handle.home != this_thread_id();
   const HandleLock* lock = HandleLocks::held_by_other(handle);
+  if (const HandleState* reserved = handle.reserves() ? nullptr : find_reserved(handle))
+    lock = reserved->lock;
   if (!is_away && lock == nullptr) return true;
   stalled_[is_away ? handle.home : reinterpret_cast<std::uintptr_t>(lock)].push_back(&handle);
   handle.is_queued = true;
@@ -316,7 +345,8 @@ void Handles::release(HandleState& handle) {
 
 void Handles::detach(HandleState& handle) {
   while (!handle.parents.empty()) {
-    const auto [parent, place] = handle.parents.back();
+    const auto [parent, place, is_exclusive] = handle.parents.back();
+    if (is_exclusive) end_reservation(*parent);
     handle.parents.pop_back();
     HandleState* moved = parent->children.back();
     parent->children[place] = moved;

@@ -3,6 +3,7 @@
 // Everything here runs under the host's lock, so nothing is atomic.
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
 #include <cstdint>
 #include <list>
@@ -27,6 +28,7 @@ struct Plan;
 struct HandleLock {
   std::uint32_t depth = 0;  ///< Uses by the holder, whose callbacks may re-enter.
   std::uint32_t waiters = 0;
+  std::uint32_t reservations = 0;  ///< Of all the handles that share it.
   ThreadId holder = 0;
   std::uint32_t generation = 0;
   Invocation* invocation = nullptr;  ///< The holder's outermost call.
@@ -45,6 +47,7 @@ struct HandleState {
   struct Parent {
     HandleState* handle;
     std::size_t place;  ///< In its `children`.
+    bool is_exclusive;
   };
 
   /// What few handles have.
@@ -64,7 +67,8 @@ struct HandleState {
   bool is_retained = false;  ///< The host keeps its object alive until it is released.
   bool is_ordinary = true;   ///< It has one lock, and no home thread.
   std::uint32_t calls = 0;
-  std::uint32_t borrows = 0;  ///< How many of its children are borrowed.
+  std::uint32_t reservations = 0;  ///< Its `exclusive` children and running callbacks.
+  std::uint32_t borrows = 0;       ///< How many of its children are borrowed.
   std::uint32_t generation = 0;
   ThreadId home = 0;  ///< The only thread that may use it, if there is one.
   HandleLock own_lock;
@@ -78,7 +82,10 @@ struct HandleState {
   [[nodiscard]] bool is_open() const { return phase == Phase::open; }
   /// A call that runs no host code can use it with no further check.
   [[nodiscard]] bool is_ready() const {
-    return is_open() && is_ordinary && (lock->depth | lock->waiters) == 0;
+    return is_open() && is_ordinary && (lock->depth | lock->waiters | lock->reservations) == 0;
+  }
+  [[nodiscard]] bool reserves() const {
+    return std::ranges::any_of(parents, &Parent::is_exclusive);
   }
   [[nodiscard]] bool runs_release() const { return release && !is_consumed && !is_inherited; }
   Ties& tied() {
@@ -101,6 +108,7 @@ struct HandleUse {
   const Parameter* parameter;
   bool locks;
   HandleUse* next = nullptr;
+  bool is_implied = false;  ///< The script passed only a child of it.
 };
 
 /// Such as "<Db 0x55d0c8a4e2a8>" or "<closed Db>".
@@ -108,6 +116,9 @@ struct HandleUse {
 
 /// The nearest handle of this type among `handle` and its parents.
 [[nodiscard]] HandleState* nearest_of_type(HandleState& handle, const Handle& type);
+
+/// The handle, or one of its parents, that something `exclusive` bars it from; null if none does.
+[[nodiscard]] const HandleState* find_reserved(const HandleState& handle);
 
 /// Lets one thread's call at a time into each family of handles.
 class HandleLocks {
@@ -158,7 +169,9 @@ class Handles {
                   std::shared_ptr<const Plan> release);
   static void open_borrowed(HandleState& handle, const Handle& type, std::uintptr_t value);
   /// `parent` outlives `child`, and closing it closes `child` first.
-  void adopt(HandleState& parent, HandleState& child);
+  void adopt(HandleState& parent, HandleState& child, bool is_exclusive = false);
+  static void reserve(HandleState& handle);
+  void end_reservation(HandleState& handle);
   [[nodiscard]] HandleState* find_owned(const Handle& type, std::uintptr_t value) const;
 
   /// A script's `close()`.

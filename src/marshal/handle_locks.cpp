@@ -24,6 +24,15 @@ Result<> check_usable(const HandleUse& use, const Place& call) {
                               "the `{}` is `same_thread`, and another thread made it",
                               handle.type->name));
   }
+  if (const HandleState* reserved =
+          use.locks && !use.is_implied && !handle.is_ready() ? find_reserved(handle) : nullptr) {
+    if (HandleLocks::held_by_other(*reserved) != nullptr) return {};  // It may end while we wait.
+    return Failure(call.parameter(*use.parameter)
+                       .fault(ErrorKind::busy,
+                              "the `{}` is reserved by an `exclusive` child that is open, or "
+                              "callback that is running",
+                              reserved->type->name));
+  }
   return {};
 }
 

@@ -21,6 +21,10 @@ struct Integer {
   [[nodiscard]] bool is_in(const IntegerRange& range) const {
     return is_negative ? static_cast<Int128>(bits) >= range.lowest : bits <= range.highest;
   }
+  [[nodiscard]] long double to_real() const {
+    return is_negative ? static_cast<long double>(static_cast<Int128>(bits))
+                       : static_cast<long double>(bits);
+  }
   [[nodiscard]] std::string to_string() const;
 
   bool operator==(const Integer&) const = default;

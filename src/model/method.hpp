@@ -24,6 +24,8 @@ struct Anchor {
   std::string name;
   Span span;
   std::uint32_t index = 0;  ///< Of the parameter, for `parameter` and `until`.
+  /// Nothing else may use the handle while this child is open, or while this callback runs.
+  bool is_exclusive = false;
 };
 
 /// A parameter, or the result.

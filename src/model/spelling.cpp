@@ -44,7 +44,8 @@ std::string spell_bare(const Type& type) {
 }
 
 std::string spell_anchor(const Anchor& anchor) {
-  return anchor.kind == Anchor::Kind::until ? "until " + anchor.name : anchor.name;
+  return text("{}{}{}", anchor.kind == Anchor::Kind::until ? "until " : "", anchor.name,
+              anchor.is_exclusive ? ", exclusive" : "");
 }
 
 std::string spell_ownership(const Parameter& parameter) {
@@ -121,7 +122,7 @@ std::string spell(const Parameter& parameter) {
     spelled = parameter.direction == Direction::out ? "out " : "inout ";
   }
   spelled += spell_ownership(parameter);
-  for (const Anchor& anchor : parameter.needs) spelled += text("needs({}) ", anchor.name);
+  for (const Anchor& anchor : parameter.needs) spelled += text("needs({}) ", spell_anchor(anchor));
   if (parameter.used != nullptr) spelled += text("used({}) ", spell(*parameter.used));
   if (parameter.raises != nullptr) spelled += text("raises({}) ", spell(*parameter.raises));
   spelled += spell(parameter.type);

@@ -77,11 +77,12 @@ void expect_libffi_to_serve() {
   EXPECT_EQ(exposed_code(), "");
 }
 
-TEST(RestrictedMemory, UnderTheKernelsOwnSwitch) {
+TEST(RestrictedMemory, UnderMemoryDenyWriteExecute) {
   in_child([] {
     constexpr int set_mdwe = 65;  // PR_SET_MDWE, which older headers lack.
     constexpr int refuse_exec_gain = 1;
-    ASSERT_EQ(prctl(set_mdwe, refuse_exec_gain, 0, 0, 0), 0) << "this needs Linux 6.3";
+    // As systemd does, before Linux 6.3.
+    if (prctl(set_mdwe, refuse_exec_gain, 0, 0, 0) != 0) deny_write_execute();
     expect_libffi_to_serve();
   });
 }

@@ -150,7 +150,7 @@ auto Marshaller<Host>::receive_owned(Frame& frame, const Step& step, Arguments a
     HandleState* parent = frame.slots[anchor.index].handle;
     if (handle == nullptr || parent == nullptr) continue;
     host_.pin(made, ++key, arguments[frame.plan.steps[anchor.index].argument]);
-    call_.runtime().handles.adopt(*parent, *handle);
+    call_.runtime().handles.adopt(*parent, *handle, anchor.is_exclusive);
   }
   return made;
 }

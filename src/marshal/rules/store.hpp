@@ -60,10 +60,11 @@ template <MarshalHost Host>
 bool Marshaller<Host>::store_real(const Type& type, Value value, std::byte* memory,
                                   const Place& place) {
   double real = 0;
-  std::int64_t word = 0;
+  Integer whole;
   // A `long double` holds every 64-bit integer exactly, which a double on the way would not.
-  const bool is_integer = type.size() > 8 && host_.peek_integer(value, word);
-  const Read read = is_integer ? Read::done : host_.read_real(value, real);
+  Read read = type.size() > 8 ? host_.read_integer(value, whole) : Read::mismatch;
+  const bool is_integer = read == Read::done && whole.bits != 0;  // Zero may have had a sign.
+  if (!is_integer && read != Read::raised) read = host_.read_real(value, real);
   if (read == Read::mismatch) return mismatch(type, value, place);
   if (read == Read::invalid) {
     return raise(
@@ -74,7 +75,7 @@ bool Marshaller<Host>::store_real(const Type& type, Value value, std::byte* memo
     write(memory, real);
     return true;
   }
-  const long double exact = is_integer ? static_cast<long double>(word) : real;
+  const long double exact = is_integer ? whole.to_real() : real;
   return write_real(type.scalar, memory, exact) || raise(place.out_of_range(exact, type));
 }
 

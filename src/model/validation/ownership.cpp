@@ -60,6 +60,9 @@ void check_kept(Context& context, Method& method, Parameter& parameter) {
                   "`kept` is for a string, buffer, struct, handle or callback that is passed in");
   } else if (anchor.kind == Anchor::Kind::once && !is_callback) {
     context.error(anchor.span, "`kept(once)` is for callbacks");
+  } else if (anchor.is_exclusive && (!is_callback || anchor.kind != Anchor::Kind::parameter)) {
+    context.error(anchor.span, "`exclusive` is for a callback that a handle keeps",
+                  "remove the word");
   } else if (anchor.kind == Anchor::Kind::until) {
     bind_notifier(context, method, anchor);
   } else if (anchor.kind == Anchor::Kind::parameter) {

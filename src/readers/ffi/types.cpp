@@ -72,9 +72,9 @@ bool Parser::parse_ownership(Parameter& parameter) {
     if (!accept("("))
       expected("`(`", text("say for how long: `{0}(x)` or `{0}(forever)`", word.text));
     parameter.anchor = parse_anchor();
-    if (ownership == Ownership::kept && accept(",")) {
-      expect("replaces");
-      parameter.replaces = true;
+    while (ownership == Ownership::kept && accept(",")) {
+      if (!at("replaces") && !at("exclusive")) expected("`replaces` or `exclusive`");
+      (advance().text == "replaces" ? parameter.replaces : parameter.anchor.is_exclusive) = true;
     }
     expect(")");
   }
@@ -98,7 +98,11 @@ bool Parser::parse_word(Parameter& parameter, Type& modifiers) {
     parameter.raises = parse_parenthesized();
   } else if (next_.text == "(" && accept("needs")) {
     expect("(");
-    list_until(")", [&] { parameter.needs.push_back(parse_anchor()); });
+    list_until(")", [&] {
+      if (parameter.needs.empty() || !accept("exclusive"))
+        return parameter.needs.push_back(parse_anchor());
+      parameter.needs.back().is_exclusive = true;
+    });
   } else {
     return parse_ownership(parameter);
   }
