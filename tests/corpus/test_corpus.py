@@ -1,0 +1,181 @@
+"""Runs every case on every host, backend and tier, and judges what the hosts saw."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+
+import harness
+import pytest
+from corpus_format import matches, parse, read_cases
+
+HERE = Path(__file__).parent
+CASES = [case for path in sorted(HERE.glob("cases/*.cases")) for case in read_cases(path)]
+ROUNDS = 3
+
+
+def as_lua(data):
+    match data:
+        case dict():
+            return "{" + ",".join(f"{key}={as_lua(value)}" for key, value in data.items()) + "}"
+        case list():
+            return "{" + ",".join(map(as_lua, data)) + "}"
+    return json.dumps(data, ensure_ascii=False)
+
+
+# How to start each host, its runner, and how to write data for it.
+HOSTS = {
+    "python": (harness.python, "run_cases.py", json.dumps),
+    "lua": (harness.lua, "run_cases.lua", lambda job: "return " + as_lua(job)),
+}
+
+# The backend that serves, and the environment.
+SETTINGS = {
+    f"{backend}, {tier} tier": (backend, {"ISTHMUS_BACKEND": backend, "ISTHMUS_TIER": variable})
+    for backend in ("jit", "libffi")
+    for tier, variable in (("fastest", ""), ("general", "general"))
+} | {"executable memory denied": ("libffi", {"ISTHMUS_BACKEND": "", "CORPUS_DENY": "1"})}
+
+
+@cache
+def capabilities():
+    """Whether each backend or host executes each thing, by (its name, the thing's name)."""
+    table = {}
+    for block in harness.output_of(harness.cli("capabilities")).split("\n\n")[1:]:
+        heading, *rows = (re.split(r" {2,}", line.strip()) for line in block.splitlines())
+        for name, *answers in rows:
+            for column, answer in zip(heading[1:], answers, strict=True):
+                table[column, name] = answer == "yes"
+    return table
+
+
+def is_refused(step, host, backend):
+    if step.capability is None:
+        return False
+    column = backend if (backend, step.capability) in capabilities() else host
+    return not capabilities()[column, step.capability]
+
+
+def steps_of(case, host):
+    return [step for step in case.steps if step.is_for(host)]
+
+
+class Runs:
+    """Runs many cases in one process, and starts another after a case that ends it."""
+
+    def __init__(self, library, folder):
+        self.link = f"// @link: {library}\n"
+        self.job = folder / "job"
+        self.outcomes = {}
+        self.endings = []
+
+    def start(self, cases, host, setting):
+        start, runner, write = HOSTS[host]
+        job = {
+            "counter": self.link + "extern fn corpus_entered() -> i64",
+            "rounds": ROUNDS,
+            "cases": [
+                {
+                    "declarations": self.link + case.declarations,
+                    "steps": [step.tree for step in steps_of(case, host)],
+                }
+                for case in cases
+            ],
+        }
+        self.job.write_text(write(job), encoding="utf-8")
+        return start(HERE / "runners" / runner, self.job, **SETTINGS[setting][1])
+
+    def run(self, cases, host, setting):
+        finished = self.start(cases, host, setting)
+        ending = f"{host} ({setting}) ended with {finished.returncode}:\n{finished.stderr}"
+        lines = finished.stdout.splitlines()
+        for index, case in enumerate(cases):
+            count = ROUNDS * len(steps_of(case, host))
+            own, lines = lines[:count], lines[count:]
+            if len(own) < count:
+                place = (steps_of(case, host) * ROUNDS)[len(own)].place
+                self.outcomes[case, host, setting] = f"at {place}, {ending}"
+                return self.run(cases[index + 1 :], host, setting)
+            self.outcomes[case, host, setting] = [json.loads(line) for line in own]
+        if finished.returncode != 0 or finished.stderr:
+            self.endings.append(ending)
+        return None
+
+    def outcomes_of(self, case, host, setting):
+        if (case, host, setting) not in self.outcomes:
+            together = [other for other in CASES if not other.is_alone]
+            self.run([case] if case.is_alone else together, host, setting)
+        outcomes = self.outcomes[case, host, setting]
+        assert not isinstance(outcomes, str), outcomes
+        return outcomes
+
+
+@pytest.fixture(scope="session")
+def runs(native, tmp_path_factory):
+    first, *others = sorted(HERE.glob("fixture/*.c"))
+    library = native(first, *others, "-finstrument-functions", "-Wl,-Bsymbolic")
+    return Runs(library, tmp_path_factory.mktemp("corpus"))
+
+
+def holds(message, word):
+    return re.search(rf"(?<!\w){re.escape(word)}(?!\w)", message) is not None
+
+
+def fault_in(step, entered, outcome, refused):
+    error, words = ("UnsupportedError", []) if refused else (step.error, step.words)
+    if outcome[0] != "error":
+        is_right = error is None and (step.value is None or matches(step.value, outcome))
+        return None if is_right else f"gave {str(outcome)[:400]}"
+    message = bytes.fromhex(outcome[2]).decode(errors="replace")
+    if outcome[1] != error or not all(holds(message, word) for word in words):
+        return f"raised {outcome[1]}: {message}"
+    if (entered > 0) != (step.runs_c and not refused):
+        return f"raised after {entered} calls in C: {message}"
+    return None
+
+
+@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.file}: {case.name}")
+def test_case(runs, case, host):
+    faults = {}
+    first_errors = {}
+    steps = steps_of(case, host)
+    for setting, (backend, _) in SETTINGS.items():
+        for index, (entered, outcome) in enumerate(runs.outcomes_of(case, host, setting)):
+            step = steps[index % len(steps)]
+            refused = is_refused(step, host, backend)
+            fault = fault_in(step, entered, outcome, refused)
+            is_error = fault is None and outcome[0] == "error" and not refused
+            if is_error and first_errors.setdefault(step.place, outcome) != outcome:
+                fault = f"raised in other words than at first: {bytes.fromhex(outcome[2])}"
+            if fault is not None:
+                when = f"{setting}, {'hot' if index >= len(steps) else 'cold'}"
+                faults.setdefault(step.place, f"{step.place}: {step.line}\n  {when}: {fault}")
+    if faults:
+        pytest.fail("\n".join(faults.values()), pytrace=False)
+
+
+def test_every_host_ends_cleanly_and_in_silence(runs):
+    for host in HOSTS:
+        for setting in SETTINGS:
+            runs.outcomes_of(CASES[0], host, setting)
+    assert not runs.endings, "\n".join(runs.endings)
+
+
+@pytest.mark.parametrize(
+    ("expected", "seen"),
+    [
+        ("1", ["real", "0x1p0"]),
+        ("1", ["bool", True]),
+        ("0.0", ["real", "-0x0p0"]),
+        ("'a'", ["bytes", "61"]),
+        ("null", ["nothing"]),
+        ("2**64 - 1", ["int64", "-1"]),
+        ("u64(2**64 - 1)", ["int", "-1"]),
+        ("[1]", ["list", ["int", "1"], ["int", "1"]]),
+        ("1, 2", ["list", ["int", "1"], ["int", "2"]]),
+        ("{x: 1}", ["struct", ["y", ["int", "1"]]]),
+    ],
+)
+def test_the_judge_tells_near_values_apart(expected, seen):
+    assert not matches(parse(expected), seen)
