@@ -32,5 +32,5 @@ def run(selection: Selection, built: Path) -> bool:
     figures = map(float, measured.stdout.split())
     times = {row: [next(figures) / row.crossings for _ in peers] for row in rows}
     version = " ".join(subprocess.check_output(["lua5.4", "-v"], text=True).split()[:2])
-    print_table("Lua", call_lines(peers, times), NOTE.format(version=version))
+    print_table("Lua", call_lines(peers, times, "hand-written"), NOTE.format(version=version))
     return True

@@ -63,5 +63,5 @@ def run(selection: Selection, built: Path) -> bool:
                 case.burst()
     times = {row: [case.best_ns for case in side_by_side] for row, side_by_side in cases.items()}
     note = NOTE.format(nanobind=version("nanobind"), cffi=version("cffi"))
-    print_table("Python", call_lines(peers, times), note)
+    print_table("Python", call_lines(peers, times, "Isthmus"), note)
     return True

@@ -41,14 +41,14 @@ def print_table(title: str, lines: Sequence[Sequence[str]], note: str) -> None:
     print(f"\n{note}", flush=True)
 
 
-def ratio_lines(label: str, peers: Sequence[str], times: Sequence[float]) -> list[list[str]]:
-    if "Isthmus" not in peers:
+def ratio_lines(peers: Sequence[str], times: Sequence[float], base: str) -> list[list[str]]:
+    if base not in peers:
         return []
-    ours = times[peers.index("Isthmus")]
-    return [[label, *(f"{time / ours:.2f}" for time in times)]]
+    unit = times[peers.index(base)]
+    return [[f"**time, with {base} as 1**", *(f"{time / unit:.2f}" for time in times)]]
 
 
-def call_lines(peers: Sequence[str], times: dict[Row, list[float]]) -> list[list[str]]:
+def call_lines(peers: Sequence[str], times: dict[Row, list[float]], base: str) -> list[list[str]]:
     """A line for each row, and each group's geometric mean. `times` follow the order of `peers`."""
     lines = [["ns", *peers]]
     for group, members in groupby(times, key=lambda row: row.group):
@@ -56,5 +56,5 @@ def call_lines(peers: Sequence[str], times: dict[Row, list[float]]) -> list[list
         means = [geometric_mean(times[row][at] for row in rows) for at in range(len(peers))]
         lines += [[row.name, *(f"{time:.1f}" for time in times[row])] for row in rows]
         lines.append([f"**{group}: geometric mean**", *(f"{mean:.1f}" for mean in means)])
-        lines += ratio_lines(f"**{group}: time / Isthmus's**", peers, means)
+        lines += ratio_lines(peers, means, base)
     return lines

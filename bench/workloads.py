@@ -74,7 +74,7 @@ def _measure(workload: Workload, peers: list[str], rounds: int) -> None:
                 raise SystemExit(f"{peer}, {workload.title}: got {result}, not {workload.expected}")
     _require_one_copy(workload.library)
     lines = [["", *peers], ["seconds", *(f"{time:.3f}" for time in best)]]
-    print_table(workload.title, lines + ratio_lines("time / Isthmus's", peers, best), workload.note)
+    print_table(workload.title, lines + ratio_lines(peers, best, "Isthmus"), workload.note)
 
 
 def run(selection: Selection, built: Path) -> bool:
