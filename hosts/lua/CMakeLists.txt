@@ -9,6 +9,7 @@ add_library(isthmus_lua_host OBJECT
   module.cpp
   objects.cpp
   runtime.cpp
+  stack_host.cpp
   state_lock.cpp)
 target_include_directories(isthmus_lua_host PUBLIC "${PROJECT_SOURCE_DIR}/hosts")
 target_include_directories(isthmus_lua_host SYSTEM PUBLIC ${LUA_INCLUDE_DIR})

@@ -1,6 +1,6 @@
 #include "lua/functions.hpp"
 
-#include "lua/host.hpp"
+#include "lua/stack_host.hpp"
 #include "marshal/fast.hpp"
 
 namespace isthmus::lua {
@@ -16,11 +16,10 @@ Host::Arguments all_arguments(lua_State* state) {
 template <Tier tier, Yield yield>
 struct FastEntry {
   static int call(lua_State* state) {
-    const Plan& plan = *upvalue<const Plan>(state, 1);
-    const Host::Arguments arguments = all_arguments(state);
-    const Host host(state, static_cast<LuaRuntime&>(*plan.runtime),
-                    static_cast<int>(arguments.size()));
-    return FastTier<Host, tier, yield>::call(host, plan, arguments);
+    const StackHost::Cell* function = StackHost::function_of(state);
+    const Plan& plan = *static_cast<const Plan*>(StackHost::first_upvalue(*function));
+    const StackHost host(state, static_cast<LuaRuntime&>(*plan.runtime), function);
+    return FastTier<StackHost, tier, yield>::call(host, plan, host.arguments());
   }
 };
 
@@ -63,7 +62,10 @@ void push_function(lua_State* state, LuaRuntime& runtime, Library& library, cons
     return lua_pushcclosure(state, unbound_entry, 4);
   }
   lua_pushcclosure(state,
-                   plan->tier == Tier::general ? general_entry : fast_entry<FastEntry>(*plan), 3);
+                   plan->tier == Tier::general || !runtime.has_known_layout
+                       ? general_entry
+                       : fast_entry<FastEntry>(*plan),
+                   3);
 }
 
 void push_callable(lua_State* state, LuaRuntime& runtime, const Plan& plan, void* address) {
@@ -71,6 +73,16 @@ void push_callable(lua_State* state, LuaRuntime& runtime, const Plan& plan, void
   runtime.push_anchor(state, *plan.library);
   push_address(state, address);
   lua_pushcclosure(state, pointer_entry, 3);
+}
+
+const Plan* Host::callable_of(Value value, void*& address) const {
+  if (lua_tocfunction(state_, value.index) != pointer_entry) return nullptr;
+  lua_getupvalue(state_, value.index, 1);
+  lua_getupvalue(state_, value.index, 3);
+  const auto* plan = static_cast<const Plan*>(lua_touserdata(state_, -2));
+  address = lua_touserdata(state_, -1);
+  lua_pop(state_, 2);
+  return plan;
 }
 
 bool is_declared_function(lua_State* state, int index) {

@@ -92,20 +92,14 @@ class Host {
   }
   bool peek_buffer(Value value, const Type& /*element*/, BufferView& view) const {
     const std::string_view bytes = string_at(state_, value.index);
-    view = {.data = reinterpret_cast<std::byte*>(const_cast<char*>(bytes.data())),
-            .size = bytes.size(),
-            .scalar = Scalar::u8};
+    view = view_of(bytes);
     return view.data != nullptr;
   }
   [[nodiscard]] Object* object_of(Value value) const {
-    const char** tag = tag_at(state_, value.index);
-    if (auto* box = as_box<ObjectBox>(tag)) return &box->object;
-    auto* handle = as_box<HandleBox>(tag);
-    return handle != nullptr ? handle->state.fields : nullptr;
+    return object_behind(tag_at(state_, value.index));
   }
   [[nodiscard]] HandleState* handle_of(Value value) const {
-    auto* box = box_at<HandleBox>(state_, value.index);
-    return box != nullptr ? &box->state : nullptr;
+    return handle_behind(tag_at(state_, value.index));
   }
 
   Read read_integer(Value value, Integer& integer) const;
@@ -128,6 +122,7 @@ class Host {
   [[nodiscard]] bool is_record(Value value) const { return lua_istable(state_, value.index); }
   bool for_each_entry(Value record, FunctionRef<bool(std::string_view, Value)> visit);
   [[nodiscard]] bool is_function(Value value) const { return lua_isfunction(state_, value.index); }
+  const Plan* callable_of(Value value, void*& address) const;
   bool identify(Value function, Identity& identity);
   void* reference(Value function);
   [[nodiscard]] std::string describe(Value value) const;
@@ -142,6 +137,10 @@ class Host {
   Made make_real(double real) { return lua_pushnumber(state_, real), pushed(); }
   Made make_text(std::string_view text) {
     return find_invalid_utf8(text) ? Made{} : make_bytes(text);
+  }
+  Made make_c_text(const char* text) {
+    if (!short_ascii_length(text) && find_invalid_utf8(text)) return {};
+    return lua_pushstring(state_, text), pushed();  // Lua remembers these by their addresses.
   }
   Made make_bytes(std::string_view bytes) { return push_string(state_, bytes), pushed(); }
   Made make_pointer(void* address) { return lua_pushlightuserdata(state_, address), pushed(); }
@@ -169,6 +168,7 @@ class Host {
   static Made share(Value value) { return value; }
   Held hold(Scratch& scratch, Value value);
   Made recall(Held held);
+  Made take_kept(void* kept) { return push_kept(state_, kept), pushed(); }
   Made recall_remembered(const void* address) { return runtime_.find(state_, address), pushed(); }
   void pin(Value owner, std::uintptr_t key, Value value);
   void pin_globally(std::uintptr_t key, Value value);
@@ -181,18 +181,37 @@ class Host {
     bool is_on_top = true;
     for (int index = 0; index < count; ++index)
       is_on_top &= row[index].index == top_ - count + index + 1;
-    if (!is_on_top) push_row(row);
+    if (!is_on_top)
+      Host(*this).push_row(row);  // A copy, so that a fast tier's host stays in registers.
     return count;
   }
   static Return failed() { return -1; }
   void raise(Error error) { pending_->error = std::move(error); }
   void rethrow(HostException exception) { pending_->exception = exception; }
 
+ protected:
+  static BufferView view_of(std::string_view bytes) {
+    return {.data = reinterpret_cast<std::byte*>(const_cast<char*>(bytes.data())),
+            .size = bytes.size(),
+            .scalar = Scalar::u8};
+  }
+  static HandleState* handle_behind(const char** tag) {
+    auto* box = as_box<HandleBox>(tag);
+    return box != nullptr ? &box->state : nullptr;
+  }
+  static Object* object_behind(const char** tag) {
+    if (auto* box = as_box<ObjectBox>(tag)) return &box->object;
+    const HandleState* handle = handle_behind(tag);
+    return handle != nullptr ? handle->fields : nullptr;
+  }
+
+  [[nodiscard]] int top() const { return top_; }
+  Made pushed() { return {++top_}; }
+
  private:
   static constexpr int spare_slots = 16;
 
   static Read outcome(bool is_read) { return is_read ? Read::done : Read::mismatch; }
-  Made pushed() { return {++top_}; }
   void push_row(std::span<Made> row);
   void refuse_when_closed() const;
 

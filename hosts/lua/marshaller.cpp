@@ -46,7 +46,7 @@ int protect(lua_State* state, LuaRuntime& runtime, Call& call, int arguments, Wo
     if (!job.has_failed) return lua_gettop(state) - top;
   }
   if (job.pending.exception != nullptr) {
-    push_exception(state, job.pending.exception);
+    push_kept(state, job.pending.exception);
   } else {
     push_error(state, runtime,
                job.pending.error.value_or(Error{ErrorKind::memory, "out of memory"}));
@@ -55,10 +55,10 @@ int protect(lua_State* state, LuaRuntime& runtime, Call& call, int arguments, Wo
 }
 
 int marshal(lua_State* state, LuaRuntime& runtime, Work work) {
-  runtime.lock.claim();
   int count = 0;
   {
     Call call(runtime, state);
+    runtime.lock.claim(call.invocation.thread->id);
     count = protect(state, runtime, call, lua_gettop(state), work);
   }
   return count < 0 ? lua_error(state) : count;

@@ -4,6 +4,7 @@
 #include "lua/host.hpp"
 #include "lua/library.hpp"
 #include "lua/objects.hpp"
+#include "lua/stack_host.hpp"
 #include "readers/read.hpp"
 
 namespace isthmus::lua {
@@ -137,6 +138,7 @@ int unsafe_bytes(lua_State* state) {
 int open_module(lua_State* state) {
   luaL_checkversion(state);
   LuaRuntime& runtime = LuaRuntime::of(state);
+  runtime.has_known_layout = StackHost::has_known_layout(state);
   set_up_object_metatables(state, runtime);
   set_up_type_metatable(state, runtime);
   lua_newtable(state);

@@ -162,6 +162,7 @@ int finalize_handle(lua_State* state) {
   if (handle.phase == HandleState::Phase::released) return 0;
   LuaRuntime& runtime = own_runtime(state);
   runtime.lock.claim();
+  if (!handle.parents.empty()) runtime.remember(state, 1);  // Cheaper than the search for it.
   runtime.handles.abandon(handle);
   if (handle.phase == HandleState::Phase::released) return 0;
   handle.is_retained = true;

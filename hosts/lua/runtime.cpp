@@ -4,7 +4,8 @@
 #include <cstdlib>
 #include <set>
 
-#include "lua/host.hpp"
+#include "lua/stack_host.hpp"
+#include "marshal/fast_callback.hpp"
 
 namespace isthmus::lua {
 namespace {
@@ -13,8 +14,7 @@ const char runtime_key = 0;
 
 // What `enter` did.
 constexpr std::uintptr_t already_held = 0;
-constexpr std::uintptr_t reacquired = 1;
-constexpr std::uintptr_t visiting = 2;
+constexpr std::uintptr_t visiting = 1;
 
 /// The runtimes of the states that are still open, for an exit that closes none.
 struct OpenRuntimes {
@@ -82,13 +82,13 @@ class LuaRuntime::Spare {
   int reference_;
 };
 
-HostException keep_exception(lua_State* state) {
-  // Shifted, since the reference of nil is -1, and null means no exception.
-  return reinterpret_cast<HostException>(std::intptr_t{luaL_ref(state, LUA_REGISTRYINDEX)} + 2);
+void* keep_value(lua_State* state) {
+  // Shifted, since the reference of nil is -1, and null means no value.
+  return reinterpret_cast<void*>(std::intptr_t{luaL_ref(state, LUA_REGISTRYINDEX)} + 2);
 }
 
-void push_exception(lua_State* state, HostException exception) {
-  const auto reference = static_cast<int>(reinterpret_cast<std::intptr_t>(exception) - 2);
+void push_kept(lua_State* state, void* kept) {
+  const auto reference = static_cast<int>(reinterpret_cast<std::intptr_t>(kept) - 2);
   lua_rawgeti(state, LUA_REGISTRYINDEX, reference);
   luaL_unref(state, LUA_REGISTRYINDEX, reference);
 }
@@ -259,27 +259,45 @@ Runtime::Entry LuaRuntime::enter() {
   constexpr std::string_view refusal =
       "Lua runs on one thread at a time, and it was closed or stayed out of C for too long";
   if (lock.is_mine()) return {.token = already_held, .refusal = is_closed ? refusal : ""};
-  if (this_thread.invocation != nullptr && this_thread.invocation->runtime == this) {
-    lock.acquire();
-    return {.token = reacquired};
-  }
   return {.token = visiting, .refusal = lock.visit() ? "" : refusal};
 }
 
 void LuaRuntime::leave(const Entry& entry) {
-  if (entry.token == reacquired) lock.release();
   if (entry.token == visiting) lock.end_visit();
 }
 
-HostException LuaRuntime::serve(const Callback& callback, Frame& frame, Call& call) {
+Runtime::Served LuaRuntime::serve_fast(const Callback& callback, void* host,
+                                       const std::byte* record, std::byte* result) {
+  auto* state = static_cast<lua_State*>(host);
+  if (state == nullptr || !has_known_layout || lua_checkstack(state, LUA_MINSTACK) == 0)
+    return {Read::mismatch};
+  const int top = lua_gettop(state);
+  push(state, Table::by_address);
+  Served served{Read::mismatch};
+  if (lua_rawgetp(state, -1, callback.function) == LUA_TFUNCTION) {
+    StackHost stack(state, *this, StackHost::function_of(state));
+    Host::Made returned;
+    served.read = isthmus::serve_fast(stack, *callback.plan, {top + 2}, record, result, returned);
+    if (served.read == Read::raised || (served.read == Read::mismatch && returned))
+      served.value = keep_value(state);
+  }
+  lua_settop(state, top);
+  return served;
+}
+
+HostException LuaRuntime::serve(const Callback& callback, Frame& frame, Call& call,
+                                void* returned) {
   std::optional<Spare> spare;
   if (call.invocation.host == nullptr) call.invocation.host = spare.emplace(helper_).state();
   auto* state = static_cast<lua_State*>(call.invocation.host);
   const int top = lua_gettop(state);
   const int count = protect(state, *this, call, 0, [&](Marshaller& marshaller, Host& host) {
-    return marshaller.serve(frame, host.recall_remembered(callback.function)) ? 0 : Host::failed();
+    const bool is_served = returned != nullptr
+                               ? marshaller.serve_result(frame, host.take_kept(returned))
+                               : marshaller.serve(frame, host.recall_remembered(callback.function));
+    return is_served ? 0 : Host::failed();
   });
-  HostException exception = count < 0 ? keep_exception(state) : nullptr;
+  HostException exception = count < 0 ? keep_value(state) : nullptr;
   lua_settop(state, top);
   call.invocation.host = spare ? nullptr : state;
   return exception;
@@ -295,7 +313,7 @@ Invocation& LuaRuntime::secure(FastCall& call) {
 
 HostException LuaRuntime::make_exception(const Error& error) {
   push_error(helper_, *this, error);
-  return keep_exception(helper_);
+  return keep_value(helper_);
 }
 
 void LuaRuntime::report(HostException exception, const std::string& source) {
@@ -303,7 +321,7 @@ void LuaRuntime::report(HostException exception, const std::string& source) {
   lua_State* state = spare.state();
   lua_pushcfunction(
       state, [](lua_State* inner) { return luaL_tolstring(inner, 1, nullptr) != nullptr ? 1 : 0; });
-  push_exception(state, exception);
+  push_kept(state, exception);
   lua_pcall(state, 1, 1, 0);
   // Not a Lua warning, which is off by default.
   const std::string line =

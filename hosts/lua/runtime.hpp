@@ -54,7 +54,9 @@ class LuaRuntime final : public Runtime {
   void leave(const Entry& entry) override;
   [[nodiscard]] bool is_own_thread() const override { return lock.is_mine(); }
 
-  HostException serve(const Callback& callback, Frame& frame, Call& call) override;
+  Served serve_fast(const Callback& callback, void* host, const std::byte* record,
+                    std::byte* result) override;
+  HostException serve(const Callback& callback, Frame& frame, Call& call, void* returned) override;
   Invocation& secure(FastCall& call) override;
   HostException make_exception(const Error& error) override;
   void report(HostException exception, const std::string& source) override;
@@ -65,6 +67,7 @@ class LuaRuntime final : public Runtime {
 
   StateLock lock;
   std::unordered_set<Callback*> guarded;  ///< The callbacks in structs' fields.
+  bool has_known_layout = false;          ///< The fast tiers may use `StackHost`.
   bool is_closed = false;                 ///< Only late finalizers still run.
 
  private:
@@ -82,10 +85,10 @@ class LuaRuntime final : public Runtime {
   std::size_t next_sweep_ = 16;
 };
 
-/// Takes the value at the top of the stack.
-[[nodiscard]] HostException keep_exception(lua_State* state);
+/// Takes the value at the top of the stack, such as an error, for the engine to carry.
+[[nodiscard]] void* keep_value(lua_State* state);
 /// Pushes it, and drops the reference.
-void push_exception(lua_State* state, HostException exception);
+void push_kept(lua_State* state, void* kept);
 
 /// Pushes the table of pins of the object or handle at `index`; nil if it has none and needs none.
 void push_pin_table(lua_State* state, int index, bool is_needed);

@@ -17,7 +17,9 @@ class StateLock {
     return holder_.load(std::memory_order_relaxed) == this_thread_id();
   }
   /// This thread is running the state, which its embedder may have moved here.
-  void claim() { holder_.store(this_thread_id(), std::memory_order_relaxed); }
+  void claim(ThreadId thread = this_thread_id()) {
+    holder_.store(thread, std::memory_order_relaxed);
+  }
 
   void release();
   void acquire();

@@ -28,6 +28,7 @@ struct ClassDetails {
 struct Registry {
   std::unordered_map<const Declaration*, ClassDetails*> by_declaration;
   std::unordered_map<const PyObject*, ClassDetails*> by_class;
+  std::array<ClassDetails*, 64> recent{};  ///< Most look-ups end here, with no division.
   PyTypeObject* struct_base = nullptr;
   PyTypeObject* handle_base = nullptr;
 };
@@ -39,6 +40,7 @@ void destroy_details(PyObject* capsule) {
   const std::unique_ptr<ClassDetails> details(
       static_cast<ClassDetails*>(PyCapsule_GetPointer(capsule, nullptr)));
   registry.by_class.erase(details->python_class);
+  std::ranges::replace(registry.recent, details.get(), nullptr);
   const auto found = registry.by_declaration.find(details->declaration);
   if (found != registry.by_declaration.end() && found->second == details.get())
     registry.by_declaration.erase(found);
@@ -153,9 +155,14 @@ void describe_fields(ClassDetails& details, const Struct* structure) {
 }
 
 Class find_class(const Declaration& declaration) {
-  const auto found = registry.by_declaration.find(&declaration);
-  if (found == registry.by_declaration.end()) return {};
-  return {follow_weak(found->second->weak_class), found->second->library.get()};
+  ClassDetails*& recent =
+      registry.recent[reinterpret_cast<std::uintptr_t>(&declaration) / 64 % registry.recent.size()];
+  if (recent == nullptr || recent->declaration != &declaration) {
+    const auto found = registry.by_declaration.find(&declaration);
+    if (found == registry.by_declaration.end()) return {};
+    recent = found->second;
+  }
+  return {follow_weak(recent->weak_class), recent->library.get()};
 }
 
 Class make_class(Library& home, const Declaration& declaration, const Type& type) {
@@ -184,6 +191,7 @@ Class make_class(Library& home, const Declaration& declaration, const Type& type
   details.python_class = made;
   registry.by_class[made] = &details;
   registry.by_declaration[&declaration] = &details;
+  registry.recent = {};
   return {std::move(made), &home};
 }
 

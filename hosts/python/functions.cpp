@@ -209,6 +209,14 @@ bool make_binding_type() {
 
 bool is_binding(PyObject* value) { return Py_TYPE(value) == binding_type; }
 
+const Plan* Host::callable_of(Value value, void*& address) {
+  PyObject* self = PyCFunction_CheckExact(value) ? PyCFunction_GET_SELF(value) : nullptr;
+  if (self == nullptr || !is_binding(self) || !binding_of(self).details->method->name.empty())
+    return nullptr;
+  address = binding_of(self).address;
+  return binding_of(self).plan;
+}
+
 Ref new_function(Library& library, const Method& method, PyObject* module_name) {
   return as_builtin(new_binding(library, method), module_name);
 }

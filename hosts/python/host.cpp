@@ -232,15 +232,7 @@ void Host::pin(Value owner, std::uintptr_t key, Value value) {
   instance_of(root).pins.exchange(key, share(value));
 }
 
-Read Host::call(Value function, std::span<Made> arguments, std::span<Made> results) {
-  static_assert(sizeof(Made) == sizeof(PyObject*));
-  Ref returned(parking_if_ended([&] {
-    return PyObject_Vectorcall(function, reinterpret_cast<PyObject**>(arguments.data()),
-                               arguments.size(), nullptr);
-  }));
-  if (returned == nullptr) return Read::raised;
-  if (results.size() == 1) results[0] = std::move(returned);
-  if (results.size() <= 1) return Read::done;
+Read Host::unpack(Value returned, std::span<Made> results) {
   if (list_size(returned) != results.size()) return Read::mismatch;
   for (std::size_t index = 0; index < results.size(); ++index)
     results[index] = list_item(returned, index);

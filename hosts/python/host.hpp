@@ -10,6 +10,7 @@
 #include "python/instances.hpp"
 #include "python/pointer.hpp"
 #include "python/runtime.hpp"
+#include "support/unicode.hpp"
 
 namespace isthmus::python {
 
@@ -112,6 +113,7 @@ class Host {
   static bool is_record(Value value) { return PyDict_Check(value); }
   static bool for_each_entry(Value record, FunctionRef<bool(std::string_view, Value)> visit);
   static bool is_function(Value value) { return PyCallable_Check(value) != 0; }
+  static const Plan* callable_of(Value value, void*& address);
   static bool identify(Value function, Identity& identity);
   static void* reference(Value function) { return function; }
   static std::string describe(Value value);
@@ -125,6 +127,14 @@ class Host {
   static Made make_text(std::string_view text) {
     Ref made(PyUnicode_FromStringAndSize(text.data(), static_cast<Py_ssize_t>(text.size())));
     if (made == nullptr && PyErr_ExceptionMatches(PyExc_UnicodeError) != 0) PyErr_Clear();
+    return made;
+  }
+  static Made make_c_text(const char* text) {
+    const auto length = short_ascii_length(text);
+    if (!length || *length < 2) return make_text(text);  // Python shares the shortest strings.
+    Ref made(PyUnicode_New(static_cast<Py_ssize_t>(*length), 127));
+    if (made != nullptr)
+      std::memcpy(reinterpret_cast<PyASCIIObject*>(made.get()) + 1, text, *length);
     return made;
   }
   static Made make_bytes(std::string_view bytes) {
@@ -170,7 +180,20 @@ class Host {
     return share(instance_of(root_of(owner)).pins.find(key));
   }
 
-  static Read call(Value function, std::span<Made> arguments, std::span<Made> results);
+  [[gnu::always_inline]] static Read call(Value function, std::span<Made> arguments,
+                                          std::span<Made> results) {
+    static_assert(sizeof(Made) == sizeof(PyObject*));
+    auto* items = reinterpret_cast<PyObject**>(arguments.data());
+    // A Python function's result needs none of the checks that an extension's does.
+    const vectorcallfunc entry = PyFunction_Check(function)
+                                     ? reinterpret_cast<PyFunctionObject*>(function)->vectorcall
+                                     : PyObject_Vectorcall;
+    Ref returned(
+        parking_if_ended([&] { return entry(function, items, arguments.size(), nullptr); }));
+    if (returned == nullptr) return Read::raised;
+    if (results.size() == 1) results[0] = std::move(returned);
+    return results.size() <= 1 ? Read::done : unpack(returned, results);
+  }
   static Return give(std::span<Made> row) {
     if (row.size() <= 1) return row.empty() ? Py_NewRef(Py_None) : row[0].release();
     PyObject* tuple = PyTuple_New(static_cast<Py_ssize_t>(row.size()));
@@ -191,6 +214,7 @@ class Host {
     integer = PyLong_AsLongAndOverflow(value, &overflow);
     return overflow == 0;
   }
+  static Read unpack(Value returned, std::span<Made> results);
   static std::string_view peek_other_text(Value value);
   static bool peek_other_buffer(Value value, const Type& element, BufferView& view);
 };

@@ -4,15 +4,10 @@
 
 #include <thread>
 
+#include "marshal/fast_callback.hpp"
 #include "python/host.hpp"
 
 namespace isthmus::python {
-namespace {
-
-/// In an entry's token, beside the GIL's state.
-constexpr std::uintptr_t visitor_flag = 2;
-
-}  // namespace
 
 PythonRuntime* the_runtime = nullptr;
 
@@ -65,32 +60,45 @@ void PythonRuntime::relock(void* token) {
 }
 
 Runtime::Entry PythonRuntime::enter() {
-  const bool is_visitor = this_thread.invocation == nullptr;
-  if (is_visitor) ++visitors_;
+  ++visitors_;
   const Phase phase = phase_;
   if (phase == Phase::gone || (phase == Phase::closing && closing_thread_ != this_thread_id())) {
-    if (is_visitor) --visitors_;
+    --visitors_;
     return {.refusal = "Python is shutting down"};
   }
-  const PyGILState_STATE state = parking_if_ended(PyGILState_Ensure);
-  return {.token = static_cast<std::uintptr_t>(state) | (is_visitor ? visitor_flag : 0)};
+  return {.token = static_cast<std::uintptr_t>(parking_if_ended(PyGILState_Ensure))};
 }
 
 void PythonRuntime::leave(const Entry& entry) {
-  PyGILState_Release(static_cast<PyGILState_STATE>(entry.token & ~visitor_flag));
-  if ((entry.token & visitor_flag) != 0 && visitors_ > 0) --visitors_;
+  PyGILState_Release(static_cast<PyGILState_STATE>(entry.token));
+  if (visitors_ > 0) --visitors_;  // A fork may have reset the count.
 }
 
 bool PythonRuntime::is_own_thread() const {
   return phase_ == Phase::running && PyGILState_GetThisThreadState() != nullptr;
 }
 
-HostException PythonRuntime::serve(const Callback& callback, Frame& frame, Call& call) {
-  const SavedException saved;
+Runtime::Served PythonRuntime::serve_fast(const Callback& callback, void* /*host*/,
+                                          const std::byte* record, std::byte* result) {
   // The function may release its own callback.
   const Ref function = Ref::share(static_cast<PyObject*>(callback.function));
   Host host;
-  return Marshaller(host, call).serve(frame, function) ? nullptr : take_exception().release();
+  Ref returned;
+  const Read read = isthmus::serve_fast(host, *callback.plan, function, record, result, returned);
+  if (read == Read::done) return {read};
+  return {read, read == Read::raised ? take_exception().release() : returned.release()};
+}
+
+HostException PythonRuntime::serve(const Callback& callback, Frame& frame, Call& call,
+                                   void* returned) {
+  const SavedException saved;
+  const Ref value(returned != nullptr ? static_cast<PyObject*>(returned)
+                                      : Py_NewRef(static_cast<PyObject*>(callback.function)));
+  Host host;
+  Marshaller marshaller(host, call);
+  const bool is_served =
+      returned != nullptr ? marshaller.serve_result(frame, value) : marshaller.serve(frame, value);
+  return is_served ? nullptr : take_exception().release();
 }
 
 Invocation& PythonRuntime::secure(FastCall& call) {
@@ -117,7 +125,15 @@ void PythonRuntime::report(HostException exception, const std::string& source) {
 void PythonRuntime::forget(HandleState& handle, bool /*has_pins*/) {
   PyObject* object = object_of(handle);
   const Ref retention(std::exchange(handle.is_retained, false) ? object : nullptr);
-  instance_of(object).pins.clear();
+  if (instance_of(object).pins.empty()) return;
+  // Dropping a parent may release it, and so on up a chain of any length: this loops instead.
+  forgotten_.push_back(std::move(instance_of(object).pins));
+  if (std::exchange(forgetting_thread_, this_thread_id()) == this_thread_id()) return;
+  while (!forgotten_.empty()) {
+    const Pins dropped = std::move(forgotten_.back());
+    forgotten_.pop_back();
+  }
+  forgetting_thread_ = 0;
 }
 
 Pins& PythonRuntime::pins_of(HandleState* handle) {

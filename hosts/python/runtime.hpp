@@ -38,7 +38,9 @@ class PythonRuntime final : public Runtime {
   void leave(const Entry& entry) override;
   [[nodiscard]] bool is_own_thread() const override;
 
-  HostException serve(const Callback& callback, Frame& frame, Call& call) override;
+  Served serve_fast(const Callback& callback, void* host, const std::byte* record,
+                    std::byte* result) override;
+  HostException serve(const Callback& callback, Frame& frame, Call& call, void* returned) override;
   Invocation& secure(FastCall& call) override;
   HostException make_exception(const Error& error) override;
   void report(HostException exception, const std::string& source) override;
@@ -57,6 +59,8 @@ class PythonRuntime final : public Runtime {
   static void end(PyObject* capsule);
   [[nodiscard]] Pins& pins_of(HandleState* handle);
 
+  std::vector<Pins> forgotten_;
+  ThreadId forgetting_thread_ = 0;
   std::atomic<Phase> phase_ = Phase::running;
   std::atomic<ThreadId> closing_thread_ = 0;
   std::atomic<int> visitors_ = 0;  ///< Callbacks under way on threads that are in no call of ours.

@@ -2,6 +2,7 @@ isthmus_library(marshal
   SOURCES
     call.cpp
     callback.cpp
+    formula.cpp
     frame.cpp
     handle.cpp
     handle_locks.cpp
@@ -15,5 +16,6 @@ isthmus_library(marshal
     pointee_graph.cpp
     runtime.cpp
     scratch.cpp
+    service.cpp
     threads.cpp
   USES isthmus_backends isthmus_link isthmus_model Threads::Threads)

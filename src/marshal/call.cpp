@@ -37,7 +37,9 @@ bool Call::check_lifetime_changes(Frame& frame) {
       return frame.fail(std::move(allowed.error()));
     }
   }
-  return for_each_consumed(frame, Handles::check_consumable);
+  return for_each_consumed(frame, [](HandleState& handle, const Place& place) {
+    return Handles::check_consumable(handle, place);
+  });
 }
 
 /// The message is read from a parent, which no other thread may change first.
@@ -57,6 +59,12 @@ void Call::need_message_handles(const Frame& frame) {
 }
 
 bool Call::acquire(Frame& frame) {
+  const HandleState& first = *uses_->handle;
+  if (uses_->next == nullptr && frame.plan.takes_handle_simply && first.is_ready() &&
+      first.is_idle()) {
+    take_handles_now();
+    return true;
+  }
   if (frame.plan.changes_lifetimes && !check_lifetime_changes(frame)) return false;
   need_message_handles(frame);
   if (frame.plan.method->concurrent) {
@@ -74,7 +82,7 @@ bool Call::acquire(Frame& frame) {
 void Call::take_handles_now() {
   scratch.defer([this] { runtime().handles.finish(uses_, invocation); });
   for (const HandleUse* use = uses_; use != nullptr; use = use->next) {
-    runtime().handles.locks.take(*use, invocation);
+    HandleLocks::take(*use, invocation);
   }
 }
 
@@ -116,6 +124,10 @@ void Call::end_borrows(const Frame& frame) {
 }
 
 bool Call::commit(Frame& frame) {
+  if (!frame.plan.gives_or_keeps) {
+    end_borrows(frame);
+    return true;
+  }
   for (const HandleUse* use = uses_; use != nullptr; use = use->next) {
     if (use->parameter->ownership != Ownership::kept) continue;
     const auto index = use->parameter - frame.plan.method->parameters.data();
@@ -125,11 +137,8 @@ bool Call::commit(Frame& frame) {
     if (step.parameter->is_notifier && !supply_notifier(frame, step)) return false;
   }
   Handles& handles = runtime().handles;
-  const auto is_alone = [](HandleState& handle, const Place& place) -> Result<> {
-    if (handle.calls == 1) return {};
-    return Failure(place.fault(ErrorKind::busy,
-                               "the `{}` cannot be consumed while it has another use",
-                               handle.type->name));
+  const auto is_alone = [](HandleState& handle, const Place& place) {
+    return Handles::check_consumable(handle, place, 1);
   };
   const auto close_children = [&](HandleState& handle, const Place& place) {
     return handles.close_children(handle, place);
@@ -146,7 +155,7 @@ bool Call::commit(Frame& frame) {
 void Call::conclude(Frame& frame, bool has_failed) {
   outcome_ = has_failed ? Outcome::failed : Outcome::succeeded;
   end_borrows(frame);  // Its callbacks may have borrowed more.
-  if (has_failed) return;
+  if (has_failed || !frame.plan.gives_or_keeps) return;
   for (const Step& step : frame.plan.steps) {
     const Parameter& parameter = *step.parameter;
     if (!parameter.replaces) continue;

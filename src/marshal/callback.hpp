@@ -41,6 +41,9 @@ struct Callback {
 
 [[nodiscard]] Result<Callback*> make_callback(const Plan& plan, void* function, Lifetime lifetime);
 
+/// What every trampoline leads to. Its context is the callback.
+void serve_callback(void* context, const void* record, void* result);
+
 /// From now on, a call runs nothing and is reported.
 void release_callback(Callback& callback);
 

@@ -7,6 +7,7 @@
 
 #include "marshal/marshaller.hpp"
 #include "marshal/usual.hpp"
+#include "support/unicode.hpp"
 
 namespace isthmus {
 
@@ -22,17 +23,20 @@ class FastTier {
 
   [[gnu::always_inline]] static Return call(Host host, const Plan& plan, Arguments arguments) {
     Room room;
-    if (arguments.size() != (tier == Tier::no_arguments ? 0 : plan.visible) ||
-        plan.watch->load(std::memory_order_relaxed) != 0 || !put_all(host, plan, arguments, room))
-        [[unlikely]] {
+    if (arguments.size() != (tier == Tier::no_arguments ? 0 : plan.visible) || plan.is_watched() ||
+        !put_all(host, plan, arguments, room)) [[unlikely]] {
       return Host::call_generally(host.context(), plan, plan.address, arguments);
     }
     FastCall fast{&plan, arguments.origin()};
     plan.runtime->fast_call = &fast;
-    plan.thunk(plan.address, room.record.data(), room.result.data());
+    if constexpr (tier == Tier::memory) {
+      call_checked(fast, room);
+    } else {
+      plan.thunk(plan.address, room.record.data(), room.result.data());
+    }
     plan.runtime->fast_call = nullptr;
 
-    if (fast.secured == nullptr) [[likely]] {
+    if (fast.secured == nullptr && (tier != Tier::memory || fast.broken == nullptr)) [[likely]] {
       if constexpr (yield == Yield::nothing) return host.give({});
       if constexpr (yield != Yield::other) {
         Made made = yield == Yield::f64 ? host.make_real(read<double>(room.result.data()))
@@ -56,7 +60,25 @@ class FastTier {
     std::array<std::byte, tier == Tier::no_arguments ? 8 : fast_limits::record + 8> record;
     std::array<std::size_t, tracked> lengths;
     std::array<std::uint64_t, tracked> cells;
+    Int128 result_length;
   };
+
+  /// The call, between the formulas that go before and after it.
+  [[gnu::always_inline]] static void call_checked(FastCall& fast, Room& room) {
+    const Plan& plan = *fast.plan;
+    const Formula::Inputs inputs{room.record.data(), room.result.data(), room.lengths.data(), 1};
+    fast.lengths = room.lengths.data();
+    for (const Preparation& each : plan.preparations) {
+      if (plan.requirements[each.index]->value(inputs) != 0) continue;
+      fast.broken = plan.method->requirements[each.index];
+      return;
+    }
+    plan.thunk(plan.address, room.record.data(), room.result.data());
+    if (yield == Yield::other && plan.result_length) {
+      const bool is_null = read_pointer(room.result.data()) == nullptr;
+      room.result_length = is_null ? -1 : plan.result_length->value(inputs);
+    }
+  }
 
   [[gnu::always_inline]] static bool put_all(Host& host, const Plan& plan, Arguments arguments,
                                              Room& room) {
@@ -84,7 +106,8 @@ class FastTier {
     const HandleState* handle = host.handle_of(value);
     if (handle == nullptr) return put_null(host, step, value, memory);
     write(memory, handle->value);
-    return handle->type == step.handle && handle->is_ready();
+    return handle->type == step.handle && handle->is_ready() &&
+           (!step.is_invalidated || handle->is_idle());
   }
 
   /// Null unless nothing but its own memory has to be right.
@@ -184,9 +207,9 @@ class FastTier {
     });
   }
 
-  [[gnu::always_inline]] static Made make_result(Host& host, const Plan& plan,
-                                                 const std::byte* result) {
+  [[gnu::always_inline]] static Made make_result(Host& host, const Plan& plan, Room& room) {
     const Step& step = plan.result;
+    const std::byte* result = room.result.data();
     if (step.op <= Op::boolean) return make_word(host, step.scalar, result);
     if (step.op == Op::struct_value) {
       Made made = host.make_object(plan.library, step.element->structure->type, 1, false);
@@ -195,8 +218,42 @@ class FastTier {
     }
     std::byte* pointer = read_pointer(result);
     if (pointer == nullptr) return step.nullable ? host.make_null() : Made{};
-    return step.op == Op::text ? host.make_text(reinterpret_cast<const char*>(pointer))
-                               : host.make_pointer(pointer);
+    if (step.op == Op::pointer) return host.make_pointer(pointer);
+    const auto* characters = reinterpret_cast<const char*>(pointer);
+    if (step.op == Op::text)
+      return step.release == nullptr ? host.make_c_text(characters)
+                                     : take_text(host, plan, characters, room);
+    if (tier != Tier::memory || !range_of(Scalar::u32).holds(room.result_length)) return {};
+    const std::string_view run(characters, static_cast<std::size_t>(room.result_length));
+    return step.op == Op::buffer ? host.make_bytes(run) : host.make_text(run);
+  }
+
+  /// Owned text is copied here and released first, since a host may jump out of making a value.
+  static Made take_text(Host& host, const Plan& plan, const char* owned, Room& room) {
+    std::array<char, 256> copy;
+    const std::string_view text(copy.data(), strnlen(owned, copy.size()));
+    std::memcpy(copy.data(), owned, text.size());
+    if (text.size() == copy.size() || find_invalid_utf8(text) || !plan.outputs.empty()) return {};
+    Invocation releasing{.runtime = plan.runtime, .can_raise = false};
+    run_release(*plan.result.release, reinterpret_cast<std::uintptr_t>(owned), releasing);
+    write<void*>(room.result.data(), nullptr);  // The general tier must not release it again.
+    return host.make_text(text);
+  }
+
+  template <std::size_t most>
+  [[gnu::always_inline]] static bool give_outputs(Host& host, const Plan& plan, Room& room,
+                                                  Return& given) {
+    std::array<Made, most + 1> row;
+    if (plan.returns_result && !(row[0] = make_result(host, plan, room))) return false;
+    const std::size_t count = most == 1 ? 1 : plan.outputs.size();
+    for (std::size_t at = 0; at < count; ++at) {
+      const std::uint32_t index = plan.outputs[at];
+      const auto* cell = reinterpret_cast<const std::byte*>(&room.cells[index]);
+      if (!(row[at + 1] = make_word(host, plan.steps[index].scalar, cell))) return false;
+    }
+    given = plan.returns_result ? host.give({row.data(), count + 1})
+                                : host.give({row.data() + 1, count});
+    return true;
   }
 
   [[gnu::always_inline]] static bool give_all(Host& host, const Plan& plan, Room& room,
@@ -204,21 +261,13 @@ class FastTier {
     if (!plan.ok_values.empty() && !plan.is_ok(read<std::int64_t>(room.result.data())))
       return false;
     if (tier != Tier::memory || plan.outputs.empty()) {
-      Made made = plan.returns_result ? make_result(host, plan, room.result.data()) : Made{};
+      Made made = plan.returns_result ? make_result(host, plan, room) : Made{};
       if (plan.returns_result && !made) return false;
       given = host.give({&made, plan.returns_result ? 1U : 0U});
       return true;
     }
-    std::array<Made, fast_limits::outputs + 1> row;
-    std::size_t count = 0;
-    if (plan.returns_result && !(row[count++] = make_result(host, plan, room.result.data())))
-      return false;
-    for (const std::uint32_t index : plan.outputs) {
-      const auto* cell = reinterpret_cast<const std::byte*>(&room.cells[index]);
-      if (!(row[count++] = make_word(host, plan.steps[index].scalar, cell))) return false;
-    }
-    given = host.give({row.data(), count});
-    return true;
+    return plan.outputs.size() == 1 ? give_outputs<1>(host, plan, room, given)
+                                    : give_outputs<fast_limits::outputs>(host, plan, room, given);
   }
 };
 

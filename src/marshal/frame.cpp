@@ -77,14 +77,18 @@ bool Frame::fill(const Step& step) {
   return true;
 }
 
+bool Frame::refuse(const Expression& requirement) {
+  return fail(place.fault(ErrorKind::value, "the arguments break `requires({})`{}",
+                          spell(requirement), show_inputs(*this, requirement)));
+}
+
 bool Frame::run(const Preparation& preparation) {
   Operand value;
   if (preparation.kind == Preparation::Kind::require) {
     const Expression& requirement = *plan.method->requirements[preparation.index];
-    if (!evaluate(requirement, *this, value)) return false;
-    return value.is_true() ||
-           fail(place.fault(ErrorKind::value, "the arguments break `requires({})`{}",
-                            spell(requirement), show_inputs(*this, requirement)));
+    if (const auto& formula = plan.requirements[preparation.index])
+      return compute(*formula) != 0 || refuse(requirement);
+    return evaluate(requirement, *this, value) && (value.is_true() || refuse(requirement));
   }
   const Step& step = plan.steps[preparation.index];
   const Parameter& parameter = *step.parameter;
@@ -241,7 +245,8 @@ void Frame::release_owned_at_end(bool has_failed) {
                                : has_failed && (step.parameter->is_result || value == 0);
     if (is_absent) return;
     scratch.defer([release = step.release, value, &slot = slot_of(step), &outer = invocation] {
-      Invocation releasing{.runtime = outer.runtime, .host = outer.host, .can_raise = false};
+      Invocation releasing{
+          .runtime = outer.runtime, .host = outer.host, .can_raise = false, .thread = outer.thread};
       if (slot.handle == nullptr) run_release(*release, value, releasing);
     });
   };
@@ -251,7 +256,17 @@ void Frame::release_owned_at_end(bool has_failed) {
 }
 
 void run_release(const Plan& release, std::uintptr_t value, Invocation& invocation) {
-  const int error_number = errno;
+  ThreadState& thread = *invocation.thread;
+  const int error_number = *thread.error_number;
+  if (release.steps.size() == 1 && release.preparations.empty() && release.result_size == 16 &&
+      !release.must_unlock()) {
+    alignas(16) std::array<std::byte, 16> ignored;
+    Invocation* const outer = std::exchange(thread.invocation, &invocation);
+    release.thunk(release.address, &value, ignored.data());
+    thread.invocation = outer;
+    *thread.error_number = error_number;
+    return;
+  }
   Scratch scratch;
   Frame frame(release, scratch, invocation);
   for (const Step& step : release.steps) {

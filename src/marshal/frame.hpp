@@ -51,16 +51,11 @@ class Frame final : private Environment {
   [[nodiscard]] bool prepare();
 
   void invoke(void* function) {
-    ThreadState& thread = this_thread;
-    Invocation* const outer = std::exchange(thread.invocation, &invocation);
-    if (plan.must_unlock()) {
-      const Runtime::Unlocked unlocked(*plan.runtime);
-      call_natively(function);
-    } else {
-      call_natively(function);
-    }
-    thread.invocation = outer;
+    in_c(plan.must_unlock(), [&] { call_natively(function); });
   }
+
+  /// Always false, with the error for a `requires` that does not hold.
+  [[nodiscard]] bool refuse(const Expression& requirement);
 
   /// False, with a StatusError, if the call failed.
   [[nodiscard]] bool check_status() { return plan.method->success.ok.empty() || judge_status(); }
@@ -116,6 +111,23 @@ class Frame final : private Environment {
   Error* failure = nullptr;  ///< Set when a member gives false.
 
  private:
+  template <typename Work>
+  void in_c(bool unlocks, const Work& work) {
+    Invocation* const outer = std::exchange(invocation.thread->invocation, &invocation);
+    if (unlocks) invocation.lock_token = plan.runtime->unlock();
+    work();
+    if (void* token = std::exchange(invocation.lock_token, nullptr)) plan.runtime->relock(token);
+    invocation.thread->invocation = outer;
+  }
+
+  [[nodiscard]] Int128 compute(const Formula& formula) {
+    Int128 value = 0;
+    in_c(formula.calls_c() && plan.is_watched(), [&] {
+      value = formula.value({record, result, &slots->length, sizeof(Slot) / sizeof(std::size_t)});
+    });
+    return value;
+  }
+
   void call_natively(void* function) {
     if (!plan.method->reads_errno) return plan.thunk(function, record, result);
     errno = 0;
@@ -139,7 +151,7 @@ class Frame final : private Environment {
   [[nodiscard]] bool operand_at(const Type& type, const std::byte* memory, Operand& value);
   [[nodiscard]] bool read_field(const Expression& expression, Operand& value);
   [[nodiscard]] bool read_length(const Expression& measured, Operand& value);
-  void read_nearest(const Handle& type, Operand& value);
+  [[nodiscard]] bool read_nearest(const Handle& type, Operand& value);
   [[nodiscard]] bool call(const Expression& expression, Operand& value);
 
   int error_number_ = 0;

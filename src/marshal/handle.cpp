@@ -75,7 +75,10 @@ std::string show(const HandleState& handle) {
 }
 
 HandleState* nearest_of_type(HandleState& handle, const Handle& type) {
-  if (handle.type == &type) return &handle;
+  return handle.type == &type ? &handle : nearest_parent(handle, type);
+}
+
+HandleState* nearest_parent(HandleState& handle, const Handle& type) {
   if (handle.parents.size() == 1 && handle.parents[0].handle->type == &type) {
     return handle.parents[0].handle;
   }
@@ -150,6 +153,7 @@ void Handles::adopt(HandleState& parent, HandleState& child, bool is_exclusive) 
       child.tied().further_locks.push_back(&lock);
     }
   });
+  child.is_lent |= parent.is_lent;
   if (parent.home != 0) child.home = parent.home;
   child.is_ordinary = child.home == 0 && !child.ties;
   // A callback may have closed the parent during the call that made the child.
@@ -214,14 +218,16 @@ void Handles::abandon_all() {
   drain();
 }
 
-Result<> Handles::check_consumable(const HandleState& handle, const Place& place) {
+Result<> Handles::check_consumable(const HandleState& handle, const Place& place,
+                                   std::uint32_t own_calls) {
   if (!handle.is_open()) return {};  // Taking it for the call says so.
   if (!handle.is_owned) {
     return refuse(handle, place, "is borrowed, so it is not ours to give away");
   }
   const auto is_in_use = [](const HandleState& each) { return each.calls > 0; };
-  if (is_in_use(handle) || reaches(handle, children_of, is_in_use)) {
-    return refuse(handle, place, "cannot be consumed while it or a child is in a running call");
+  if (handle.calls > own_calls || reaches(handle, children_of, is_in_use)) {
+    return refuse(handle, place,
+                  "cannot be consumed while it or a child has another use in a call");
   }
   if (is_kept(handle) || reaches(handle, children_of, is_kept)) {
     return refuse(handle, place, "cannot be consumed while C keeps it or a child");
@@ -326,7 +332,7 @@ void Handles::release(HandleState& handle) {
   if (handle.runs_release()) {
     const HandleUse use{.handle = &handle, .locks = true};
     Invocation invocation{.runtime = &runtime_, .can_raise = false};
-    locks.take(use, invocation);
+    HandleLocks::take(use, invocation);
     run_release(*handle.release, handle.value, invocation);
     give_back(use, invocation);
   }
@@ -334,7 +340,7 @@ void Handles::release(HandleState& handle) {
     handle.fields->is_dead = true;
     handle.fields->handle = nullptr;
   }
-  const bool has_pins = handle.fields != nullptr || handle.ties;
+  const bool has_pins = handle.fields != nullptr || handle.ties || !handle.parents.empty();
   if (handle.ties) runtime_.keepings.end_with(handle);
   detach(handle);
   // It outlives `forget`, since it may hold the last reference to the handle's type.

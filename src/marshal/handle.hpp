@@ -61,6 +61,7 @@ struct HandleState {
   std::uintptr_t value = 0;
   Phase phase = Phase::released;
   bool is_owned = false;
+  bool is_lent = false;  ///< To a callback, or it depends on one that is.
   bool is_consumed = false;
   bool is_inherited = false;  ///< Across a fork, and dropped rather than closed.
   bool is_queued = false;
@@ -84,6 +85,8 @@ struct HandleState {
   [[nodiscard]] bool is_ready() const {
     return is_open() && is_ordinary && (lock->depth | lock->waiters | lock->reservations) == 0;
   }
+  /// Invalidating it would end nothing, and be allowed.
+  [[nodiscard]] bool is_idle() const { return (calls | borrows) == 0; }
   [[nodiscard]] bool reserves() const {
     return std::ranges::any_of(parents, &Parent::is_exclusive);
   }
@@ -116,6 +119,7 @@ struct HandleUse {
 
 /// The nearest handle of this type among `handle` and its parents.
 [[nodiscard]] HandleState* nearest_of_type(HandleState& handle, const Handle& type);
+[[nodiscard]] HandleState* nearest_parent(HandleState& handle, const Handle& type);
 
 /// The handle, or one of its parents, that something `exclusive` bars it from; null if none does.
 [[nodiscard]] const HandleState* find_reserved(const HandleState& handle);
@@ -127,8 +131,24 @@ class HandleLocks {
 
   /// Takes all of them or none, so that calls cannot deadlock over the order.
   [[nodiscard]] Result<> acquire(const HandleUse* uses, Invocation& invocation, const Place& call);
-  void take(const HandleUse& use, Invocation& invocation);
-  void give_back(const HandleUse& use, const Invocation& invocation);
+  static void take(const HandleUse& use, Invocation& invocation) {
+    ++use.handle->calls;
+    if (!use.locks) return;
+    use.handle->for_each_lock([&](HandleLock& lock) {
+      if (lock.depth++ > 0) return;
+      lock.holder = invocation.caller;
+      lock.generation = fork_generation();
+      lock.invocation = &invocation;
+    });
+  }
+  void give_back(const HandleUse& use, const Invocation& invocation) {
+    --use.handle->calls;
+    if (!use.locks) return;
+    use.handle->for_each_lock([&](HandleLock& lock) {
+      if (lock.invocation == &invocation) lock.invocation = nullptr;
+      if (--lock.depth == 0 && lock.waiters > 0) wake();
+    });
+  }
 
   /// A lock of this handle's that another thread holds, if there is one.
   [[nodiscard]] static HandleLock* held_by_other(const HandleState& handle);
@@ -180,7 +200,9 @@ class Handles {
   void abandon(HandleState& handle);
   void abandon_all();
 
-  [[nodiscard]] static Result<> check_consumable(const HandleState& handle, const Place& place);
+  /// `own_calls` is 1 once the consuming call has taken it.
+  [[nodiscard]] static Result<> check_consumable(const HandleState& handle, const Place& place,
+                                                 std::uint32_t own_calls = 0);
   [[nodiscard]] Result<> close_children(HandleState& handle, const Place& place);
   /// Closes it, leaving its release to the call that is about to run.
   void consume(HandleState& handle);

@@ -8,11 +8,6 @@
 namespace isthmus {
 namespace {
 
-ThreadId calling_thread() {
-  const ThreadId served = this_thread.acting_for;
-  return served != 0 ? served : this_thread_id();
-}
-
 Result<> check_usable(const HandleUse& use, const Place& call) {
   const HandleState& handle = *use.handle;
   if (!handle.is_open()) [[unlikely]] {
@@ -41,7 +36,7 @@ Result<> check_usable(const HandleUse& use, const Place& call) {
 HandleLock* HandleLocks::held_by_other(const HandleState& handle) {
   HandleLock* found = nullptr;
   handle.for_each_lock([&](HandleLock& lock) {
-    if (lock.depth > 0 && lock.holder != calling_thread()) found = &lock;
+    if (lock.depth > 0 && lock.holder != current_thread().caller()) found = &lock;
   });
   return found;
 }
@@ -57,7 +52,6 @@ bool HandleLocks::is_in_the_way(const HandleLock& lock, ThreadId caller) const {
 }
 
 Result<> HandleLocks::acquire(const HandleUse* uses, Invocation& invocation, const Place& call) {
-  invocation.caller = calling_thread();
   const HandleLock* won = nullptr;  // Its turn has come, though others still wait behind it.
   for (const HandleUse* use = uses; use != nullptr;) {
     if (auto usable = check_usable(*use, call); !usable) return usable;
@@ -76,27 +70,6 @@ Result<> HandleLocks::acquire(const HandleUse* uses, Invocation& invocation, con
   }
   for (const HandleUse* use = uses; use != nullptr; use = use->next) take(*use, invocation);
   return {};
-}
-
-void HandleLocks::take(const HandleUse& use, Invocation& invocation) {
-  ++use.handle->calls;
-  if (!use.locks) return;
-  if (invocation.caller == 0) invocation.caller = calling_thread();
-  use.handle->for_each_lock([&](HandleLock& lock) {
-    if (lock.depth++ > 0) return;
-    lock.holder = invocation.caller;
-    lock.generation = fork_generation();
-    lock.invocation = &invocation;
-  });
-}
-
-void HandleLocks::give_back(const HandleUse& use, const Invocation& invocation) {
-  --use.handle->calls;
-  if (!use.locks) return;
-  use.handle->for_each_lock([&](HandleLock& lock) {
-    if (lock.invocation == &invocation) lock.invocation = nullptr;
-    if (--lock.depth == 0 && lock.waiters > 0) wake();
-  });
 }
 
 bool HandleLocks::would_deadlock(const HandleLock& lock, ThreadId caller) const {
@@ -128,7 +101,7 @@ Result<> HandleLocks::wait(HandleLock& lock, HandleState& handle, ThreadId calle
   const auto turn = waiters_.insert(waiters_.end(), {caller, &lock, fork_generation()});
   bool is_in_time = true;
   while (is_in_time && is_in_the_way(lock, caller)) {
-    is_in_time = sleep(this_thread.is_stray);
+    is_in_time = sleep(current_thread().is_stray);
   }
   waiters_.erase(turn);
   if (--lock.waiters > 0) wake();

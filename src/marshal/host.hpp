@@ -17,14 +17,6 @@
 
 namespace isthmus {
 
-/// How reading a host value went.
-enum class Read : std::uint8_t {
-  done,
-  mismatch,  ///< It is of another type.
-  invalid,   ///< Of the right type, but past 128 bits, not encodable, or not contiguous.
-  raised,    ///< The host has an error of its own pending.
-};
-
 /// A host's own buffer.
 struct BufferView {
   std::byte* data = nullptr;
@@ -90,8 +82,9 @@ concept MarshalHost = requires(
                         std::declval<FunctionRef<bool(std::string_view, typename H::Value)>>())
   } -> std::same_as<bool>;
   { host.is_function(value) } -> std::same_as<bool>;
-  { host.identify(value, identity) } -> std::same_as<bool>;  // False if it captures.
-  { host.reference(value) } -> std::same_as<void*>;          // For `Callback::function`.
+  { host.callable_of(value, address) } -> std::same_as<const Plan*>;  // If `make_callable` made it.
+  { host.identify(value, identity) } -> std::same_as<bool>;           // False if it captures.
+  { host.reference(value) } -> std::same_as<void*>;                   // For `Callback::function`.
   { host.describe(value) } -> std::same_as<std::string>;
 
   { host.make_null() } -> std::same_as<typename H::Made>;
@@ -100,7 +93,8 @@ concept MarshalHost = requires(
   { host.make_unsigned(key) } -> std::same_as<typename H::Made>;
   { host.make_wide(integer) } -> std::same_as<typename H::Made>;
   { host.make_real(real) } -> std::same_as<typename H::Made>;
-  { host.make_text(text) } -> std::same_as<typename H::Made>;  // Empty if it is not UTF-8.
+  { host.make_text(text) } -> std::same_as<typename H::Made>;           // Empty if it is not UTF-8.
+  { host.make_c_text(text.data()) } -> std::same_as<typename H::Made>;  // Likewise, up to a NUL.
   { host.make_bytes(text) } -> std::same_as<typename H::Made>;
   { host.make_pointer(address) } -> std::same_as<typename H::Made>;
   { host.make_list(count) } -> std::same_as<typename H::Made>;

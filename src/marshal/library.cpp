@@ -186,6 +186,7 @@ Result<std::unique_ptr<Plan>> Library::bind(const Method& method) {
   auto thunk = backend_.thunk(manifest_->target, method.signature());
   if (!thunk) return about(plan->name, std::move(thunk.error()));
   plan->thunk = *thunk;
+  choose_shortcuts(*plan);
   return plan;
 }
 

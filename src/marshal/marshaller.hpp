@@ -40,6 +40,7 @@ class Marshaller {
 
   // rules/callbacks.hpp
   bool serve(Frame& frame, Value function);
+  bool serve_result(Frame& frame, Value returned);
 
   // rules/objects.hpp
   Made constant(const Constant& constant);
@@ -130,6 +131,7 @@ class Marshaller {
                      Value owner);
   Made back_pointer(const Type& type, Value value, std::byte* memory, const Place& place,
                     Made& stored);
+  bool store_c_function(const Type& type, Value value, std::byte* memory);
   Made back_function(const Type& type, Value value, std::byte* memory, const Place& place);
 
   // rules/bounds.hpp: the counts of pointer fields.

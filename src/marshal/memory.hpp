@@ -48,11 +48,13 @@ void write(void* memory, T value) {
 
 /// The integers of up to 64 bits, bool and pointers; a `u64` keeps its bits.
 [[nodiscard]] inline std::int64_t read_word(Scalar scalar, const void* memory) {
+  if (scalar == Scalar::i32) return read<std::int32_t>(memory);
+  if (size_of(scalar) == 8) return read<std::int64_t>(memory);
   switch (scalar) {
     case Scalar::boolean: return read<std::uint8_t>(memory) != 0 ? 1 : 0;
     case Scalar::i8: return read<std::int8_t>(memory);
     case Scalar::i16: return read<std::int16_t>(memory);
-    case Scalar::i32: return read<std::int32_t>(memory);
+
     case Scalar::u8: return read<std::uint8_t>(memory);
     case Scalar::u16: return read<std::uint16_t>(memory);
     case Scalar::u32: return read<std::uint32_t>(memory);

@@ -165,13 +165,22 @@ Int128 PointerSlot::length() const {
 
 bool is_same_type(const Type& one, const Type& other) {
   if (one.kind != other.kind || one.scalar != other.scalar || one.structure != other.structure ||
-      one.handle != other.handle || one.function != other.function ||
-      one.unit_size != other.unit_size || one.fixed_length != other.fixed_length ||
-      one.nul_terminated != other.nul_terminated ||
+      one.handle != other.handle || one.unit_size != other.unit_size ||
+      one.fixed_length != other.fixed_length || one.nul_terminated != other.nul_terminated ||
       (one.access == Access::mut) != (other.access == Access::mut)) {
     return false;
   }
+  if (one.function != other.function) return is_same_function(*one.function, *other.function);
   return one.element == nullptr || is_same_type(*one.element, *other.element);
+}
+
+bool is_same_function(const Method& one, const Method& other) {
+  const auto is_same = [](const Parameter& left, const Parameter& right) {
+    return left.direction == right.direction && left.ownership == right.ownership &&
+           is_same_type(left.type, right.type);
+  };
+  return one.variadic_from == other.variadic_from && is_same(one.result, other.result) &&
+         std::ranges::equal(one.parameters, other.parameters, is_same);
 }
 
 std::string describe(const Object& object) {

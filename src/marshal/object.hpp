@@ -15,6 +15,8 @@ class Library;
 /// Whether values of the two types can stand for one another in memory.
 [[nodiscard]] bool is_same_type(const Type& one, const Type& other);
 
+[[nodiscard]] bool is_same_function(const Method& one, const Method& other);
+
 /// Unsigned bytes are what untyped data comes as, so they serve for either kind of byte.
 constexpr bool serves_as(Scalar held, Scalar wanted) {
   return held == wanted || (held == Scalar::u8 && wanted == Scalar::i8);

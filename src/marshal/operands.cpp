@@ -15,7 +15,11 @@ Result<Operand> Frame::value_of(const Expression& expression) {
 bool Frame::count(const Expression& expression, const Type& type, const Place& where,
                   std::size_t& counted) {
   Operand value;
-  if (!evaluate(expression, *this, value)) return false;
+  if (plan.result_length && &expression == plan.method->result.type.length) {
+    value.integer = compute(*plan.result_length);
+  } else if (!evaluate(expression, *this, value)) {
+    return false;
+  }
   if (value.integer < 0) return fail(where.wrong_length(type, 0, value.integer));
   if (value.integer > PTRDIFF_MAX / static_cast<Int128>(stride_of(type) + 1)) {
     return fail(where.fault(ErrorKind::overflow, "the length in `{}` is more than memory holds: {}",
@@ -157,22 +161,22 @@ bool Frame::read_length(const Expression& measured, Operand& value) {
 }
 
 /// The call's own handles come first, even one that it has just made, and then their parents.
-void Frame::read_nearest(const Handle& type, Operand& value) {
+bool Frame::read_nearest(const Handle& type, Operand& value) {
   const auto is_it = [&](const Step& step) {
-    return step.parameter->type.handle == &type && operand_of(step, value) &&
-           (value.sort == Sort::integer || value.is_true());
+    const Parameter& parameter = *step.parameter;
+    return parameter.type.handle == &type && parameter.ownership != Ownership::consumed &&
+           operand_of(step, value) && (value.sort == Sort::integer || value.is_true());
   };
-  if (std::ranges::any_of(plan.steps, is_it) || is_it(plan.result)) return;
-  value = Operand::of_address(nullptr);
+  if (std::ranges::any_of(plan.steps, is_it) || is_it(plan.result)) return true;
   for (const Step& step : plan.steps) {
     HandleState* passed = slot_of(step).handle;
-    HandleState* nearest = passed == nullptr ? nullptr : nearest_of_type(*passed, type);
-    if (nearest == nullptr) continue;
-    const bool is_read =
-        operand_at(type.type, reinterpret_cast<std::byte*>(&nearest->value), value);
-    if (is_read) value.handle = nearest;
-    return;
+    HandleState* parent = passed == nullptr ? nullptr : nearest_parent(*passed, type);
+    if (parent != nullptr)
+      return operand_at(type.type, reinterpret_cast<std::byte*>(&parent->value), value);
   }
+  value = Operand::of_address(nullptr);
+  return type.form != HandleForm::integer ||
+         fail(place.fault(ErrorKind::value, "the call has no `{}`", type.name));
 }
 
 bool Frame::call(const Expression& expression, Operand& value) {
@@ -209,7 +213,7 @@ bool Frame::read(const Expression& expression, Operand& value) {
     case ExpressionKind::field: return read_field(expression, value);
     case ExpressionKind::length: return read_length(*expression.operands[0], value);
     case ExpressionKind::call: return call(expression, value);
-    case ExpressionKind::nearest_handle: read_nearest(*expression.type->handle, value); return true;
+    case ExpressionKind::nearest_handle: return read_nearest(*expression.type->handle, value);
     default: value = Operand::of_integer(error_number_); return true;
   }
 }

@@ -81,7 +81,8 @@ Step plan_step(const Method& method, const Parameter& parameter, std::uint32_t o
     if (is_word_scalar(type)) step.op = Op::out_scalar;
   } else if (parameter.direction == Direction::inout) {
     if (is_word(type)) step.op = Op::inout_integer;
-  } else if (parameter.ownership == Ownership::unstated) {
+  } else if (parameter.ownership == Ownership::unstated ||
+             (parameter.is_result && type.kind == TypeKind::string)) {
     step.op = value_op(type);
     if (type.kind == TypeKind::handle) {
       step.handle = type.handle;
@@ -127,33 +128,60 @@ void plan_status(Plan& plan, const Method& method) {
   for (const Expression* ok : success.ok) for_each_node(ok, note);
 }
 
+/// A `thread_safe` handle's message may be read from a parent that has to be taken first.
+bool needs_parent(const Plan& plan) {
+  return !plan.message_handles.empty() && std::ranges::any_of(plan.steps, [](const Step& step) {
+    const Handle* handle = step.parameter->type.handle;
+    return handle != nullptr && handle->thread_safe;
+  });
+}
+
+bool can_serve_fast(const Plan& plan) {
+  const auto is_simple = [](const Step& step) {
+    const Type& type = step.parameter->type;
+    const bool is_ref_to_scalar = type.kind == TypeKind::reference && type.access == Access::ref &&
+                                  is_word_scalar(*type.element);
+    return step.parameter->direction == Direction::in &&
+           (!step.is_shown || step.op <= Op::pointer ||
+            (is_ref_to_scalar && step.is_visible &&
+             step.parameter->ownership == Ownership::unstated));
+  };
+  return plan.takes_shortcuts && plan.shown <= fast_limits::shown &&
+         std::ranges::all_of(plan.steps, is_simple) &&
+         (plan.result.op <= Op::pointer || !plan.returns_result) && plan.method->success.ok.empty();
+}
+
 bool has_fast_result(const Plan& plan) {
   const Type& type = plan.method->result.type;
-  const bool is_simple = plan.result.op <= Op::text || plan.result.op == Op::struct_value ||
-                         type.kind == TypeKind::unit;
-  // A `thread_safe` handle's message may be read from a parent that has to be taken first.
-  const bool needs_parent =
-      !plan.message_handles.empty() && std::ranges::any_of(plan.steps, [](const Step& step) {
-        return step.op == Op::handle && step.handle->thread_safe;
-      });
-  return is_simple && !needs_parent && plan.outputs.size() <= fast_limits::outputs &&
+  const Op op = plan.result.op;
+  const bool is_copied_run =
+      op == Op::sized_text || (op == Op::buffer && type.element->comes_as_bytes());
+  const bool is_simple = op <= Op::text || op == Op::struct_value || type.kind == TypeKind::unit ||
+                         (is_copied_run && plan.result_length && plan.result.release == nullptr);
+  return is_simple && !needs_parent(plan) && plan.outputs.size() <= fast_limits::outputs &&
          plan.result_size <= fast_limits::result && plan.result_alignment == 16 &&
          plan.method->success.ok.size() == plan.ok_values.size();
 }
 
 Tier choose_tier(const Plan& plan) {
   const Method& method = *plan.method;
+  const auto is_formula = [&](const Preparation& each) {
+    return each.kind == Preparation::Kind::require && plan.requirements[each.index].has_value();
+  };
   if (!plan.takes_shortcuts || method.blocking || method.concurrent || method.reads_errno ||
-      plan.changes_lifetimes || !plan.preparations.empty() || !has_fast_result(plan) ||
-      plan.steps.size() > fast_limits::parameters || plan.record_size > fast_limits::record ||
+      plan.gives_or_keeps || !std::ranges::all_of(plan.preparations, is_formula) ||
+      !has_fast_result(plan) || plan.steps.size() > fast_limits::parameters ||
+      plan.record_size > fast_limits::record ||
       !std::ranges::all_of(plan.steps, [&](auto& step) { return is_length_simple(plan, step); })) {
     return Tier::general;
   }
+  const Op widest =
+      plan.steps.empty() ? Op::integer : std::ranges::max(plan.steps, {}, &Step::op).op;
+  if (widest == Op::general) return Tier::general;
+
+  if (widest > Op::handle || !plan.requirements.empty() || plan.result_length) return Tier::memory;
   if (plan.steps.empty()) return Tier::no_arguments;
-  const Op widest = std::ranges::max(plan.steps, {}, &Step::op).op;
-  if (widest == Op::integer) return Tier::integers;
-  if (widest <= Op::handle) return Tier::values;
-  return widest == Op::general ? Tier::general : Tier::memory;
+  return widest == Op::integer ? Tier::integers : Tier::values;
 }
 
 Yield choose_yield(const Plan& plan) {
@@ -171,7 +199,7 @@ void derive_plan(Plan& plan, const Method& method, bool takes_shortcuts) {
   plan.method = &method;
   plan.takes_shortcuts = takes_shortcuts;
   plan.steps.reserve(method.parameters.size());
-  plan.changes_lifetimes = !method.invalidates.empty();
+
   plan.receives_owned = method.result.ownership == Ownership::owned;
   for (const Parameter& parameter : method.parameters) {
     if (parameter.is_returned()) plan.outputs.push_back(plan.steps.size());
@@ -182,7 +210,7 @@ void derive_plan(Plan& plan, const Method& method, bool takes_shortcuts) {
     plan.visible += step.is_visible ? 1 : 0;
     plan.shown += step.is_shown ? 1 : 0;
     plan.receives_owned |= parameter.ownership == Ownership::owned;
-    plan.changes_lifetimes |=
+    plan.gives_or_keeps |=
         parameter.ownership == Ownership::consumed || parameter.ownership == Ownership::kept;
   }
   for (std::uint32_t index = 0; index < plan.steps.size(); ++index) {
@@ -198,10 +226,25 @@ void derive_plan(Plan& plan, const Method& method, bool takes_shortcuts) {
   }
   plan.result = plan_step(method, method.result, 0);
   if (!takes_shortcuts) plan.result.op = Op::general;
+  plan.result.size = method.result.type.size();
+  plan.changes_lifetimes = plan.gives_or_keeps || !method.invalidates.empty();
+  for (const Anchor& anchor : method.invalidates) plan.steps[anchor.index].is_invalidated = true;
+  plan.requirements.resize(method.requirements.size());
   plan.returns_result = method.returns_result();
   plan.result_size = align_up(method.result.type.size() + 1, 16);
   plan.result_alignment = std::max(method.result.type.alignment(), 16U);
   plan_status(plan, method);
+  plan.serves_fast = can_serve_fast(plan);
+}
+
+void choose_shortcuts(Plan& plan) {
+  const Method& method = *plan.method;
+  if (!plan.takes_shortcuts) return;
+  std::ranges::transform(method.requirements, plan.requirements.begin(),
+                         [&](const Expression* each) { return Formula::compile(plan, *each); });
+  if (const Expression* length = method.result.type.length)
+    plan.result_length = Formula::compile(plan, *length);
+  plan.takes_handle_simply = !plan.gives_or_keeps && !method.concurrent && !needs_parent(plan);
   plan.tier = choose_tier(plan);
   plan.yield = choose_yield(plan);
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "backends/backend.hpp"
+#include "marshal/formula.hpp"
 #include "model/method.hpp"
 
 namespace isthmus {
@@ -44,6 +45,7 @@ struct Step {
   Scalar scalar = Scalar::pointer;
   bool nullable = false;
   bool is_writable = false;
+  bool is_invalidated = false;
   bool is_visible = false;
   bool is_shown = false;             ///< To a callback's function.
   std::uint16_t argument = 0;        ///< Its position among the visible ones.
@@ -80,6 +82,7 @@ constexpr std::size_t parameters = 32;
 constexpr std::size_t record = 512;
 constexpr std::size_t result = 256;
 constexpr std::size_t outputs = 3;
+constexpr std::size_t shown = 6;  ///< To a callback's function.
 }  // namespace fast_limits
 
 struct Plan {
@@ -100,7 +103,10 @@ struct Plan {
   bool checks_lengths = false;
   bool revisits_lengths = false;  ///< It checks some, or has one ahead of its buffer.
   bool receives_owned = false;
-  bool changes_lifetimes = false;  ///< `consumed`, `invalidates` or `kept`.
+  bool changes_lifetimes = false;    ///< It invalidates, or
+  bool gives_or_keeps = false;       ///< has `consumed` or `kept`.
+  bool takes_handle_simply = false;  ///< A handle that is ready and idle needs no other check.
+  bool serves_fast = false;          ///< As a callback.
   std::uint32_t record_size = 0;
   std::uint32_t result_size = 0;  ///< With the room that a thunk needs.
   std::uint32_t result_alignment = 16;
@@ -108,6 +114,9 @@ struct Plan {
   std::vector<Preparation> preparations;       ///< Those that no op covers.
   std::vector<std::int64_t> ok_values;         ///< If `ok` lists integers.
   std::vector<const Handle*> message_handles;  ///< The types that its status names.
+
+  std::vector<std::optional<Formula>> requirements;
+  std::optional<Formula> result_length;
 
   const Method* method = nullptr;
   Library* library = nullptr;
@@ -124,12 +133,14 @@ struct Plan {
   [[nodiscard]] bool is_ok(std::int64_t status) const {
     return std::ranges::find(ok_values, status) != ok_values.end();
   }
-  [[nodiscard]] bool must_unlock() const {
-    return method->blocking || watch->load(std::memory_order_relaxed) != 0;
-  }
+  [[nodiscard]] bool is_watched() const { return watch->load(std::memory_order_relaxed) != 0; }
+  [[nodiscard]] bool must_unlock() const { return method->blocking || is_watched(); }
 };
 
 /// Fills in all that follows from the declaration alone.
 void derive_plan(Plan& plan, const Method& method, bool takes_shortcuts);
+
+/// Chooses the tier of a function whose callees and releases are bound.
+void choose_shortcuts(Plan& plan);
 
 }  // namespace isthmus

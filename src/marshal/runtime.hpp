@@ -23,12 +23,22 @@ class Library;
 struct Callback;
 struct Plan;
 
+/// How reading a host value went.
+enum class Read : std::uint8_t {
+  done,
+  mismatch,  ///< It is of another type.
+  invalid,   ///< Of the right type, but past 128 bits, not encodable, or not contiguous.
+  raised,    ///< The host has an error of its own pending.
+};
+
 /// A fast call in progress. It secures nothing unless C calls back, since no script can run
 /// until then.
 struct FastCall {
   const Plan* plan;
   const void* arguments;    ///< As the host has them.
   Call* secured = nullptr;  ///< Made by its first callback, and deleted when it is finished.
+  const std::size_t* lengths = nullptr;  ///< By parameter, in the tier that measures them.
+  const Expression* broken = nullptr;    ///< The requirement that stopped it before C ran.
 };
 
 /// Unless noted, the host's lock is held when these run, and guards the members.
@@ -41,6 +51,11 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   struct Entry {
     std::uintptr_t token = 0;
     std::string_view refusal;
+  };
+
+  struct Served {
+    Read read;
+    void* value = nullptr;  ///< What the function raised, or returned for the general tier to take.
   };
 
   class Unlocked {
@@ -60,18 +75,22 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   Runtime& operator=(const Runtime&) = delete;
   virtual ~Runtime() = default;
 
-  /// Lets other threads into the host while this one is in C.
+  /// Lets other threads into the host while this one is in C. Null if there was no need.
   [[nodiscard]] virtual void* unlock() = 0;
   virtual void relock(void* token) = 0;
-  /// Takes the lock for a callback, on any thread, whether or not that thread has it.
+  /// Takes the lock for a callback outside any general call, whether or not the thread has it.
   [[nodiscard]] virtual Entry enter() = 0;
   virtual void leave(const Entry& entry) = 0;
   /// Whether the host started this thread or runs on it now. The lock need not be held.
   [[nodiscard]] virtual bool is_own_thread() const = 0;
 
-  /// Runs the callback's function through `Marshaller::serve`, and gives what it raised, if
-  /// anything.
-  [[nodiscard]] virtual HostException serve(const Callback& callback, Frame& frame, Call& call) = 0;
+  /// Runs the callback's function through `serve_fast`.
+  [[nodiscard]] virtual Served serve_fast(const Callback& callback, void* host,
+                                          const std::byte* record, std::byte* result) = 0;
+  /// Runs it through `Marshaller::serve`, or only takes what it has `returned`. Gives what that
+  /// raised, if anything.
+  [[nodiscard]] virtual HostException serve(const Callback& callback, Frame& frame, Call& call,
+                                            void* returned) = 0;
   /// Calls `Marshaller::secure`, and gives the new call's invocation.
   [[nodiscard]] virtual Invocation& secure(FastCall& call) = 0;
   [[nodiscard]] virtual HostException make_exception(const Error& error) = 0;

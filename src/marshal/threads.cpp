@@ -3,21 +3,21 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <cerrno>
 
 namespace isthmus {
 namespace {
 
-std::uint32_t forks = 0;
-
-[[maybe_unused]] const int counts_forks = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+[[gnu::constructor]] void count_forks() {
+  pthread_atfork(nullptr, nullptr, [] { ++detail::forks; });
+}
 
 }  // namespace
 
-ThreadId new_thread_id() {
+void introduce(ThreadState& thread) {
   static std::atomic<ThreadId> last = 0;
-  return ++last;
+  thread.id = ++last;
+  thread.error_number = &errno;
 }
-
-std::uint32_t fork_generation() { return forks; }
 
 }  // namespace isthmus

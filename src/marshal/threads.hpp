@@ -6,6 +6,7 @@
 namespace isthmus {
 
 class Runtime;
+struct Invocation;
 
 /// Never reused, and never 0.
 using ThreadId = std::uint32_t;
@@ -13,37 +14,49 @@ using ThreadId = std::uint32_t;
 /// What a host function raised, as that host keeps it.
 using HostException = void*;
 
-/// One call from a host into C, with the calls that its expressions make.
-struct Invocation {
-  Runtime* runtime;
-  void* host = nullptr;               ///< Where its callbacks run, if the host has a choice.
-  HostException exception = nullptr;  ///< The first that a callback raised.
-  ThreadId caller = 0;                ///< Set when it takes handles.
-  bool can_raise = true;              ///< False for a release, which no script is waiting on.
-};
-
 struct ThreadState {
   /// Set while this thread is in C for a call; null while it runs the host's code.
   Invocation* invocation = nullptr;
+  int* error_number = nullptr;  ///< Its `errno`.
   ThreadId id = 0;
   /// Callbacks count as the thread whose call they serve.
   ThreadId acting_for = 0;
   /// It is in a callback that belongs to no known call, so a wait of its might never end.
   bool is_stray = false;
+
+  [[nodiscard]] ThreadId caller() const { return acting_for != 0 ? acting_for : id; }
 };
 
-inline thread_local constinit ThreadState this_thread;
+void introduce(ThreadState& thread);
 
-[[nodiscard]] ThreadId new_thread_id();
+/// In a shared library each look-up is a function call, so callers keep the reference.
+[[nodiscard]] inline ThreadState& current_thread() {
+  static thread_local constinit ThreadState state;
+  ThreadState* thread = &state;
+  asm("" : "+r"(thread));  // Or the compiler would look it up again at each use.
+  if (thread->id == 0) [[unlikely]]
+    introduce(*thread);
+  return *thread;
+}
 
-[[nodiscard]] inline ThreadId this_thread_id() {
-  ThreadState& thread = this_thread;
-  if (thread.id == 0) [[unlikely]]
-    thread.id = new_thread_id();
-  return thread.id;
+[[nodiscard]] inline ThreadId this_thread_id() { return current_thread().id; }
+
+/// One call from a host into C, with the calls that its expressions make.
+struct Invocation {
+  Runtime* runtime;
+  void* host = nullptr;   ///< Where its callbacks run, if the host has a choice.
+  bool can_raise = true;  ///< False for a release, which no script is waiting on.
+  ThreadState* thread = &current_thread();
+  ThreadId caller = thread->caller();
+  HostException exception = nullptr;  ///< The first that a callback raised.
+  void* lock_token = nullptr;         ///< Set while it has given up the host's lock.
+};
+
+namespace detail {
+inline std::uint32_t forks = 0;
 }
 
 /// Goes up by one in the child of each `fork`.
-[[nodiscard]] std::uint32_t fork_generation();
+[[nodiscard]] inline std::uint32_t fork_generation() { return detail::forks; }
 
 }  // namespace isthmus

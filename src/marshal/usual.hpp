@@ -69,6 +69,7 @@ template <typename Host>
 template <typename Host>
 [[gnu::always_inline]] inline typename Host::Made make_word(Host& host, Scalar scalar,
                                                             const std::byte* memory) {
+  if (scalar == Scalar::i32) return host.make_integer(read<std::int32_t>(memory));
   switch (scalar) {
     case Scalar::boolean: return host.make_boolean(read<std::uint8_t>(memory) != 0);
     case Scalar::u64: return host.make_unsigned(read<std::uint64_t>(memory));

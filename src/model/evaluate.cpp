@@ -13,24 +13,14 @@ bool is_number(const Operand& operand) {
   return operand.sort == Sort::integer || operand.sort == Sort::real;
 }
 
-template <typename Number>
-bool ordered(Operator op, Number left, Number right) {
-  switch (op) {
-    case Operator::less: return left < right;
-    case Operator::less_equal: return left <= right;
-    case Operator::greater: return left > right;
-    default: return left >= right;
-  }
-}
-
 bool compare(Operator op, const Operand& left, const Operand& right) {
   if (op == Operator::equal || op == Operator::not_equal) {
     return are_equal(left, right) == (op == Operator::equal);
   }
   if (left.sort == Sort::integer && right.sort == Sort::integer) {
-    return ordered(op, left.integer, right.integer);
+    return compare_numbers(op, left.integer, right.integer);
   }
-  return ordered(op, left.as_real(), right.as_real());
+  return compare_numbers(op, left.as_real(), right.as_real());
 }
 
 double real_arithmetic(Operator op, double left, double right) {

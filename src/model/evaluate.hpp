@@ -22,6 +22,18 @@ class Environment {
 /// wider already.
 [[nodiscard]] bool evaluate(const Expression& expression, Environment& environment, Operand& value);
 
+template <typename Number>
+[[nodiscard]] bool compare_numbers(Operator op, Number left, Number right) {
+  switch (op) {
+    case Operator::equal: return left == right;
+    case Operator::not_equal: return left != right;
+    case Operator::less: return left < right;
+    case Operator::less_equal: return left <= right;
+    case Operator::greater: return left > right;
+    default: return left >= right;
+  }
+}
+
 /// For two numbers, two texts, or addresses.
 [[nodiscard]] bool are_equal(const Operand& left, const Operand& right);
 

@@ -16,6 +16,12 @@ bool Marshaller<Host>::use_one(Value value, const Place& place) {
   const Object* object = host_.object_of(value);
   HandleState* handle = object != nullptr ? object->root->handle : host_.handle_of(value);
   if (object != nullptr && usable(value, place) == nullptr) return false;
+  if (parameter_->ownership == Ownership::kept &&
+      (handle != nullptr ? handle->is_lent : object != nullptr && object->root->is_revocable)) {
+    return raise(place.fault(ErrorKind::busy,
+                             "{} is only lent until its callback returns, so C cannot keep it",
+                             describe(value)));
+  }
   if (handle != nullptr) {
     call_.need(*handle, *parameter_);
   } else if (object != nullptr && object->root->is_struct_or_pins()) {
@@ -94,6 +100,7 @@ bool Marshaller<Host>::pass_callback(Frame& frame, const Step& step, Value value
                                      const Place& place) {
   const Parameter& parameter = *step.parameter;
   if (!host_.is_function(value)) return mismatch(parameter.type, value, place);
+  if (store_c_function(parameter.type, value, frame.record + step.offset)) return true;
   Callback* callback = nullptr;
   if (parameter.ownership == Ownership::scoped) {
     callback = new_callback(*step.callback, value, Lifetime::scoped);

@@ -144,6 +144,11 @@ bool Marshaller<Host>::take_output(Frame& frame, const Step& step, Value value) 
 }
 
 template <MarshalHost Host>
+bool Marshaller<Host>::serve_result(Frame& frame, Value returned) {
+  return take_output(frame, frame.plan.result, returned);
+}
+
+template <MarshalHost Host>
 bool Marshaller<Host>::serve(Frame& frame, Value function) {
   const Plan& plan = frame.plan;
   library_ = plan.library;

@@ -92,7 +92,7 @@ auto Marshaller<Host>::finish(Frame& frame, Arguments arguments) -> Return {
   const std::size_t count = plan.outputs.size() + (plan.returns_result ? 1 : 0);
   const std::span<Made> row = count > 1 ? make_row(count) : std::span(&only, count);
   const bool is_received = receive_all(frame, arguments, row);
-  if (plan.changes_lifetimes) call_.settle_keepings(plan, frame.slots, false);
+  if (plan.gives_or_keeps) call_.settle_keepings(plan, frame.slots, false);
   if (!is_received) return host_.failed();
   // The length of a result may call C, and so a callback.
   return call_.invocation.exception == nullptr ? host_.give(row) : fail_call(frame);
@@ -205,10 +205,16 @@ auto Marshaller<Host>::resume(const FastCall& fast, Arguments arguments, std::by
   }
   Frame frame(plan, scratch_, call_.invocation, record, result);
   for (const Step& step : plan.steps) {
-    if (step.op == Op::handle)
-      frame.slot_of(step).handle = host_.handle_of(arguments[step.argument]);
+    Slot& slot = frame.slot_of(step);
+    if (step.op == Op::handle) slot.handle = host_.handle_of(arguments[step.argument]);
+    if (fast.lengths != nullptr &&
+        (step.op == Op::text || step.op == Op::sized_text || step.op == Op::buffer)) {
+      slot.length = fast.lengths[&slot - frame.slots];
+    }
   }
-  return finish(frame, arguments);
+  if (fast.broken == nullptr) return finish(frame, arguments);
+  (void)frame.refuse(*fast.broken);
+  return fail_call(frame);
 }
 
 }  // namespace isthmus

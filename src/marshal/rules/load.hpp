@@ -108,6 +108,7 @@ auto Marshaller<Host>::load_handle(const Handle& type, std::uintptr_t value, con
   Made made = borrow_handle(type, value, borrowing_ == Borrowing::from_lender ? lender_ : nullptr);
   HandleState* handle = made ? host_.handle_of(made) : nullptr;
   if (borrowing_ == Borrowing::for_callback && handle != nullptr && !handle->is_owned) {
+    handle->is_lent = true;
     host_.hold(scratch_, made);
     scratch_.defer([handle, &runtime = call_.runtime()] { runtime.handles.abandon(*handle); });
   }

@@ -166,6 +166,16 @@ bool Marshaller<Host>::extent_of(Value backing, Elements& bytes) {
   return true;
 }
 
+/// A function pointer that C gave goes back as it is. False, with no error, for any other value.
+template <MarshalHost Host>
+bool Marshaller<Host>::store_c_function(const Type& type, Value value, std::byte* memory) {
+  void* address = nullptr;
+  const Plan* plan = host_.callable_of(value, address);
+  if (plan == nullptr || !is_same_function(*plan->method, *type.function)) return false;
+  write(memory, address);
+  return true;
+}
+
 template <MarshalHost Host>
 auto Marshaller<Host>::back_function(const Type& type, Value value, std::byte* memory,
                                      const Place& place) -> Made {
@@ -231,6 +241,7 @@ bool Marshaller<Host>::store_pointer(const Type& type, Value value, std::byte* m
     write(memory, address);
     return true;
   }
+  if (type.kind == TypeKind::function && store_c_function(type, value, memory)) return true;
   Made stored;
   Made backing;
   const HandleState* any_handle = is_raw ? host_.handle_of(value) : nullptr;

@@ -159,7 +159,8 @@ bool Marshaller<Host>::store_entries(const Struct& structure, Entries entries, s
     for (const Member* other : std::span(given, given_count)) {
       if (other != &member && !other->overlaps(member)) continue;
       return raise(place.fault(ErrorKind::value, "a union takes one field, not both `{}` and `{}`",
-                               other->field->name, member.field->name));
+                               std::min(other, &member)->field->name,
+                               std::max(other, &member)->field->name));
     }
     given[given_count++] = &member;
     return true;

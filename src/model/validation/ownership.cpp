@@ -158,6 +158,17 @@ void check_words(Context& context, Method& method, Parameter& parameter) {
   }
 }
 
+/// By then C has freed it.
+void check_unused_after_call(Context& context, const Method& method, const Expression* expression) {
+  for_each_node(expression, [&](const Expression& node) {
+    if (node.kind != ExpressionKind::parameter ||
+        method.parameters[node.index].ownership != Ownership::consumed)
+      return;
+    context.error(node.span, text("`{}` is consumed, so it is gone after the call", node.name),
+                  "use another handle, or `result`");
+  });
+}
+
 void check_callback_output(Context& context, const Parameter& output) {
   const Type& type = output.type;
   if (is_faulty(type) || !type.pins() || type.kind == TypeKind::unit ||
@@ -206,6 +217,13 @@ void check_callback(Context& context, const Type& type) {
 void check_ownership(Context& context, Method& method) {
   for (Parameter& parameter : method.parameters) check_words(context, method, parameter);
   check_words(context, method, method.result);
+  for (const Parameter& parameter : method.parameters) {
+    check_unused_after_call(context, method, parameter.used);
+    if (parameter.is_cell()) check_unused_after_call(context, method, parameter.type.length);
+  }
+  for (const Expression* ok : method.success.ok) check_unused_after_call(context, method, ok);
+  check_unused_after_call(context, method, method.success.message);
+  check_unused_after_call(context, method, method.result.type.length);
   for (Anchor& anchor : method.invalidates) bind_handle_anchor(context, method, anchor, false);
 }
 

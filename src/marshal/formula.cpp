@@ -1,0 +1,162 @@
+#include "marshal/formula.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "marshal/library.hpp"
+#include "marshal/memory.hpp"
+#include "model/evaluate.hpp"
+
+namespace isthmus {
+namespace {
+
+constexpr std::size_t most_callee_parameters = 8;
+
+Int128 read_exactly(Scalar scalar, const std::byte* memory) {
+  const std::int64_t word = read_word(scalar, memory);
+  const bool is_unsigned = scalar == Scalar::u64 || scalar == Scalar::pointer;
+  return is_unsigned ? Int128{static_cast<std::uint64_t>(word)} : Int128{word};
+}
+
+bool is_readable(const Type& type) {
+  return type.kind == TypeKind::pointer || type.kind == TypeKind::handle ||
+         (type.kind == TypeKind::scalar && !is_real(type.scalar) && type.size() <= 8);
+}
+
+/// Whether the argument needs no check: a constant has had its own, and a parameter of this type
+/// too.
+bool passes_as_is(const Expression& argument, const Type& wanted) {
+  if (!is_readable(wanted) || argument.sort == Sort::text) return false;
+  return argument.is_constant ||
+         (argument.type != nullptr && argument.type->scalar == wanted.scalar &&
+          (wanted.nullable || !argument.type->nullable));
+}
+
+const Plan* simple_callee(const Plan& caller, const Expression& call) {
+  const Plan* callee = caller.library->plan(*call.callee).value_or(nullptr);
+  if (callee == nullptr || callee->watch != caller.watch) return nullptr;
+  const Method& method = *callee->method;
+  const bool is_bare =
+      callee->visible == callee->steps.size() && callee->visible <= most_callee_parameters &&
+      method.requirements.empty() && method.success.ok.empty() && !method.blocking &&
+      method.result.type.kind == TypeKind::scalar && is_readable(method.result.type);
+  const auto is_passed = [](const Expression* argument, const Parameter& parameter) {
+    return passes_as_is(*argument, parameter.type);
+  };
+  return is_bare && std::ranges::equal(call.operands, method.parameters, is_passed) ? callee
+                                                                                    : nullptr;
+}
+
+}  // namespace
+
+std::optional<Formula> Formula::compile(const Plan& plan, const Expression& expression) {
+  Formula formula;
+  if (!formula.add(plan, expression)) return std::nullopt;
+  return formula;
+}
+
+/// False if the operation might overflow 64 bits, or divide by zero.
+bool Formula::bound_operation(Node& node) const {
+  const unsigned left = nodes_[node.operands.front()].bits;
+  const unsigned right = nodes_[node.operands.back()].bits;
+  unsigned bits = 1;
+  if (node.op == Operator::add || node.op == Operator::subtract) {
+    bits = std::max(left, right) + 1;
+  } else if (node.op == Operator::multiply) {
+    bits = left + right;
+  } else if (node.op > Operator::logical_and && !is_comparison(node.op)) {
+    return false;
+  }
+  node.bits = static_cast<std::uint8_t>(bits);
+  return bits < 64;
+}
+
+bool Formula::add(const Plan& plan, const Expression& expression) {
+  Node node{.kind = Kind::constant, .op = expression.op};
+  if (expression.sort != Sort::integer && expression.sort != Sort::address) return false;
+  if (expression.type != nullptr) {
+    if (!is_readable(*expression.type)) return false;
+    node.scalar = expression.type->scalar;
+    node.bits = static_cast<std::uint8_t>(bits_of(node.scalar));
+  }
+  if (expression.is_constant) {
+    if (!range_of(Scalar::i64).holds(expression.value.integer)) return false;
+    node.number = static_cast<std::int64_t>(expression.value.integer);
+    node.bits =
+        std::bit_width(static_cast<std::uint64_t>(node.number < 0 ? ~node.number : node.number)) +
+        1;
+  } else if (expression.kind == ExpressionKind::parameter) {
+    if (plan.steps[expression.index].parameter->direction != Direction::in) return false;
+    node.kind = Kind::parameter;
+    node.number = plan.steps[expression.index].offset;
+  } else if (expression.kind == ExpressionKind::result) {
+    node.kind = Kind::result;
+  } else if (expression.kind == ExpressionKind::length) {
+    const Expression& measured = *expression.operands[0];
+    if (measured.kind != ExpressionKind::parameter || !plan.steps[measured.index].is_visible)
+      return false;
+    node.kind = Kind::length;
+    node.number = measured.index;
+    node.bits = 57;  // No address space is larger.
+  } else if (expression.kind == ExpressionKind::binary || expression.kind == ExpressionKind::call) {
+    for (const Expression* each : expression.operands) {
+      if (!add(plan, *each)) return false;
+      node.operands.push_back(nodes_.size() - 1);
+    }
+    node.kind = expression.kind == ExpressionKind::call ? Kind::call : Kind::operation;
+    node.callee = node.kind == Kind::call ? simple_callee(plan, expression) : nullptr;
+    calls_c_ |= node.kind == Kind::call;
+    // An address equals an integer constant by its bits, not by its value.
+    const bool is_mixed = node.kind == Kind::operation &&
+                          expression.operands[0]->sort != expression.operands[1]->sort;
+    if (node.kind == Kind::call ? node.callee == nullptr : is_mixed || !bound_operation(node))
+      return false;
+  } else {
+    return false;
+  }
+  nodes_.push_back(std::move(node));
+  return true;
+}
+
+inline Int128 Formula::operand(std::uint32_t index, const Inputs& inputs) const {
+  const Node& node = nodes_[index];
+  if (node.kind == Kind::constant) return node.number;
+  return node.kind == Kind::parameter ? read_exactly(node.scalar, inputs.record + node.number)
+                                      : value_of(node, inputs);
+}
+
+Int128 Formula::call(const Node& node, const Inputs& inputs) const {
+  const Plan& callee = *node.callee;
+  std::array<std::byte, (most_callee_parameters + 1) * 8> record;
+  alignas(16) std::array<std::byte, 16> result;
+  const Step* step = callee.steps.data();
+  for (const std::uint32_t index : node.operands) {
+    write(record.data() + step++->offset, static_cast<std::uint64_t>(operand(index, inputs)));
+  }
+  callee.thunk(callee.address, record.data(), result.data());
+  return read_exactly(node.scalar, result.data());
+}
+
+Int128 Formula::value_of(const Node& node, const Inputs& inputs) const {
+  if (node.kind != Kind::operation) {
+    switch (node.kind) {
+      case Kind::call: return call(node, inputs);
+      case Kind::length:
+        return inputs.lengths[static_cast<std::size_t>(node.number) * inputs.length_stride];
+      case Kind::result: return read_exactly(node.scalar, inputs.result);
+      default: return operand(static_cast<std::uint32_t>(&node - nodes_.data()), inputs);
+    }
+  }
+  const Int128 left = operand(node.operands[0], inputs);
+  if (node.op <= Operator::logical_and && (left != 0) == (node.op == Operator::logical_or))
+    return Int128{left != 0};
+  const Int128 right = operand(node.operands[1], inputs);
+  if (node.op <= Operator::logical_and) return Int128{right != 0};
+  if (is_comparison(node.op)) return Int128{compare_numbers(node.op, left, right)};
+  return node.op == Operator::multiply ? left * right
+         : node.op == Operator::add    ? left + right
+                                       : left - right;
+}
+
+}  // namespace isthmus

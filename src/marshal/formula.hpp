@@ -1,0 +1,56 @@
+// An integer expression that cannot fail, compiled to read a record directly.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "model/expression.hpp"
+
+namespace isthmus {
+
+struct Plan;
+
+/// The usual `requires` and length: comparisons, small arithmetic, and calls to simple functions.
+/// Anything that could overflow or raise is left to `evaluate`.
+class Formula {
+ public:
+  struct Inputs {
+    const std::byte* record;
+    const std::byte* result;
+    const std::size_t* lengths;  ///< Of the first parameter,
+    std::size_t length_stride;   ///< and the words from one to the next.
+  };
+
+  /// The plan's callees are bound already.
+  [[nodiscard]] static std::optional<Formula> compile(const Plan& plan,
+                                                      const Expression& expression);
+
+  [[nodiscard]] Int128 value(const Inputs& inputs) const { return value_of(nodes_.back(), inputs); }
+  [[nodiscard]] bool calls_c() const { return calls_c_; }
+
+ private:
+  enum class Kind : std::uint8_t { constant, parameter, result, length, operation, call };
+
+  struct Node {
+    Kind kind;
+    Operator op = Operator::add;
+    Scalar scalar = Scalar::i64;
+    std::uint8_t bits = 64;   ///< That its magnitude needs at most.
+    std::int64_t number = 0;  ///< The constant, an offset in the record, or a parameter's index.
+    const Plan* callee = nullptr;
+    std::vector<std::uint32_t> operands;
+  };
+
+  [[nodiscard]] bool add(const Plan& plan, const Expression& expression);
+  [[nodiscard]] bool bound_operation(Node& node) const;
+  [[nodiscard]] Int128 operand(std::uint32_t index, const Inputs& inputs) const;
+  [[nodiscard]] Int128 value_of(const Node& node, const Inputs& inputs) const;
+  [[nodiscard]] Int128 call(const Node& node, const Inputs& inputs) const;
+
+  std::vector<Node> nodes_;  ///< Each after its operands.
+  bool calls_c_ = false;
+};
+
+}  // namespace isthmus
