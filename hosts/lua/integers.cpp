@@ -3,6 +3,7 @@
 
 #include "lua/boxes.hpp"
 #include "lua/module.hpp"
+#include "support/numbers.hpp"
 
 namespace isthmus::lua {
 namespace {
@@ -49,11 +50,9 @@ int is_wide_less(lua_State* state) {
 std::optional<Integer> parse_integer(std::string_view digits) {
   const bool is_negative = digits.starts_with('-');
   if (is_negative || digits.starts_with('+')) digits.remove_prefix(1);
-  const bool is_hex = digits.starts_with("0x") || digits.starts_with("0X");
   Uint128 magnitude = 0;
-  const auto [end, fault] =
-      std::from_chars(digits.begin() + (is_hex ? 2 : 0), digits.end(), magnitude, is_hex ? 16 : 10);
-  if (fault != std::errc{} || end != digits.end() || (is_negative && magnitude > Uint128{1} << 127))
+  if (parse_magnitude(digits, magnitude) != std::errc{} ||
+      (is_negative && magnitude > Uint128{1} << 127))
     return std::nullopt;
   return Integer{is_negative ? -magnitude : magnitude, is_negative && magnitude != 0};
 }

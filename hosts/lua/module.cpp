@@ -167,8 +167,26 @@ int open_module(lua_State* state) {
 
 }  // namespace
 
-void push_linked(lua_State* state, const SharedManifest& manifest) {
-  link_and_push(state, LuaRuntime::of(state), [&] { return Result<SharedManifest>(manifest); });
+Library& push_linked(lua_State* state, const SharedManifest& manifest) {
+  LuaRuntime& runtime = LuaRuntime::of(state);
+  link_and_push(state, runtime, [&] { return Result<SharedManifest>(manifest); });
+  return *runtime.libraries.at(manifest.get()).lock();
+}
+
+void make_mutable(lua_State* state, Library& library, const Type& type) {
+  const Type& element = *type.element;
+  const bool is_struct = type.kind == TypeKind::reference && element.structure != nullptr;
+  if (type.kind == TypeKind::reference && !is_struct) {
+    lua_createtable(state, 1, 0);
+    lua_insert(state, -2);
+    lua_rawseti(state, -2, 1);
+  }
+  const Host::Value value{lua_gettop(state)};
+  marshal(state, LuaRuntime::of(state), [&](Marshaller& marshaller, Host& host) {
+    return give_one(host, is_struct ? marshaller.convert(&library, element, value)
+                                    : marshaller.make_buffer(&library, element, value));
+  });
+  lua_replace(state, value.index);
 }
 
 }  // namespace isthmus::lua

@@ -11,12 +11,19 @@
 
 extern "C" [[gnu::visibility("default")]] int luaopen_isthmus(lua_State* state);
 
+namespace isthmus {
+class Library;
+}
+
 namespace isthmus::lua {
 
 /// Pushes what `isthmus.load` would, for a manifest that has been read. The module is open.
-void push_linked(lua_State* state, const SharedManifest& manifest);
+Library& push_linked(lua_State* state, const SharedManifest& manifest);
 
-/// Decimal or `0x` hexadecimal, with a sign, of up to 128 bits.
+/// Replaces the value at the top of the stack with a struct or a buffer that a `mut` can take.
+void make_mutable(lua_State* state, Library& library, const Type& type);
+
+/// As in declarations, with a sign, of up to 128 bits.
 [[nodiscard]] std::optional<Integer> parse_integer(std::string_view digits);
 
 /// As an `isthmus.integer`, which is exact even where a Lua integer stands for its bits.

@@ -14,6 +14,9 @@
 
 namespace isthmus::python {
 
+/// From -1 to 256, which CPython also shares: here they need no call.
+inline std::array<PyObject*, 258> small_ints;
+
 class Host {
  public:
   using Value = PyObject*;
@@ -120,8 +123,15 @@ class Host {
 
   static Made make_null() { return Ref(Py_NewRef(Py_None)); }
   static Made make_boolean(bool truth) { return Ref(Py_NewRef(truth ? Py_True : Py_False)); }
-  static Made make_integer(std::int64_t integer) { return Ref(PyLong_FromLong(integer)); }
-  static Made make_unsigned(std::uint64_t integer) { return Ref(PyLong_FromUnsignedLong(integer)); }
+  static Made make_integer(std::int64_t integer) {
+    const std::uint64_t place = static_cast<std::uint64_t>(integer) + 1;
+    return place < small_ints.size() ? share_known(small_ints[place])
+                                     : Ref(PyLong_FromLong(integer));
+  }
+  static Made make_unsigned(std::uint64_t integer) {
+    return integer < small_ints.size() - 1 ? share_known(small_ints[integer + 1])
+                                           : Ref(PyLong_FromUnsignedLong(integer));
+  }
   static Made make_wide(const Integer& integer);
   static Made make_real(double real) { return Ref(PyFloat_FromDouble(real)); }
   static Made make_text(std::string_view text) {
@@ -214,6 +224,7 @@ class Host {
     integer = PyLong_AsLongAndOverflow(value, &overflow);
     return overflow == 0;
   }
+  static Made share_known(Value value) { return Ref(Py_NewRef(value)); }
   static Read unpack(Value returned, std::span<Made> results);
   static std::string_view peek_other_text(Value value);
   static bool peek_other_buffer(Value value, const Type& element, BufferView& view);

@@ -133,6 +133,7 @@ Ref new_view(Library* library, const Type& type, bool is_buffer, PyObject* viewe
 }
 
 Ref new_handle(Library& library, const Handle& type) {
+  if (type.same_thread && !PythonRuntime::watch_thread()) return {};
   const Class found = class_of(library, type);
   Ref made = allocate(found.type, found.library, &type.underlying);
   if (made == nullptr) return made;

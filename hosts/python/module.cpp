@@ -180,6 +180,8 @@ PyModuleDef module_definition{.m_base = PyModuleDef_HEAD_INIT,
                               .m_methods = module_functions.data()};
 
 PyObject* create_module() {
+  long next = -1;
+  for (PyObject*& small : small_ints) small = PyLong_FromLong(next++);
   Ref module(PyModule_Create(&module_definition));
   const bool is_ready = module != nullptr && PythonRuntime::start() && add_error_classes(module) &&
                         add_pointer_type(module) && add_buffer_type(module) &&

@@ -52,6 +52,22 @@ void PythonRuntime::end(PyObject* /*capsule*/) {
   self.phase_ = Phase::gone;
 }
 
+bool PythonRuntime::watch_thread() {
+  ThreadState& thread = current_thread();
+  PyObject* locals = PyThreadState_GetDict();
+  // Python forgets a thread of C's after each callback, though the thread goes on.
+  const bool is_visitor = thread.is_stray || thread.lineage.served[0] != 0;
+  if (is_visitor || locals == nullptr || PyDict_GetItemString(locals, "isthmus") != nullptr)
+    return true;
+  const Ref last(PyCapsule_New(&thread, nullptr, [](PyObject* capsule) {
+    // After a fork, and at exit, one thread clears up for the others.
+    if (PyCapsule_GetPointer(capsule, nullptr) != &current_thread()) return;
+    const SavedException saved;
+    runtime().handles.abandon_all(this_thread_id());
+  }));
+  return last != nullptr && PyDict_SetItemString(locals, "isthmus", last) == 0;
+}
+
 void PythonRuntime::relock(void* token) {
   parking_if_ended([&] {
     PyEval_RestoreThread(static_cast<PyThreadState*>(token));

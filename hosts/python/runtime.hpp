@@ -49,6 +49,9 @@ class PythonRuntime final : public Runtime {
   void move_pin(std::uintptr_t key, HandleState* from, HandleState* to) override;
   void drop_pin(std::uintptr_t key, HandleState* from) override;
 
+  /// Arranges that this thread releases its `same_thread` handles as it ends: no other can.
+  [[nodiscard]] static bool watch_thread();
+
   Pins global_pins;
   Pins pinned_functions;  ///< By their addresses, from `isthmus.pin`.
 

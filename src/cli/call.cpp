@@ -2,6 +2,8 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cerrno>
+#include <cmath>
 #include <cstdlib>
 
 #include "cli/commands.hpp"
@@ -47,8 +49,9 @@ struct Word {
 };
 
 bool takes_text(const Type& type) {
-  return type.kind == TypeKind::string ||
-         (type.kind == TypeKind::buffer && type.element->comes_as_bytes());
+  return type.access != Access::mut &&
+         (type.kind == TypeKind::string ||
+          (type.kind == TypeKind::buffer && type.element->comes_as_bytes()));
 }
 
 /// A word that means nothing for the type goes as text, which the call refuses in the usual words.
@@ -56,12 +59,17 @@ void push_word(lua_State* state, int library, const Word& word, const Type* type
   if (type == nullptr || (takes_text(*type) && !(type->nullable && word.json.is_null()))) {
     return lua::push_string(state, word.text);
   }
+  if (type->kind == TypeKind::reference) type = type->element;
   char* end = nullptr;
+  errno = 0;
   const double real = std::strtod(word.text.c_str(), &end);
   const bool is_number = !word.text.empty() && *end == '\0';
-  if (const auto integer = lua::parse_integer(word.text); integer && !is_real(type->scalar)) {
+  if (is_number && errno == ERANGE && std::isinf(real))
+    luaL_error(state, "OverflowError: %s is out of range", word.text.c_str());
+  if (const auto integer = lua::parse_integer(word.text);
+      integer && !(is_real(type->scalar) && is_number)) {
     lua::push_wide(state, *integer);
-  } else if (is_number && is_real(type->scalar)) {
+  } else if (is_number && (is_real(type->scalar) || std::abs(real) >= 0x1p128)) {
     lua_pushnumber(state, real);
   } else if (!word.json.is_discarded() && !is_number) {
     push_json(state, word.json, 0);
@@ -77,10 +85,25 @@ std::string show_bytes(std::string_view bytes) {
   return digits;
 }
 
+std::string show_result(lua_State* state, int index, const Type& type, bool is_nested);
+
+std::string show_list(lua_State* state, int index, const Type& element) {
+  std::vector<std::string> parts;
+  for (lua_Integer position = 1; position <= luaL_len(state, index); ++position) {
+    lua_geti(state, index, position);
+    parts.push_back(show_result(state, lua_gettop(state), element, true));
+    lua_pop(state, 1);
+  }
+  return text("[{}]", join(parts, ", "));
+}
+
 /// Lua's values alone do not say what was unsigned, or what was bytes.
 std::string show_result(lua_State* state, int index, const Type& type, bool is_nested) {
   if (lua_isnil(state, index)) return "null";
-  if (type.kind == TypeKind::reference) return show_result(state, index, *type.element, is_nested);
+  if (type.kind == TypeKind::reference &&
+      (type.access == Access::ref || type.element->structure != nullptr)) {
+    return show_result(state, index, *type.element, is_nested);
+  }
   if (lua_type(state, index) == LUA_TNUMBER) {
     const lua_Integer integer = lua_tointeger(state, index);
     if (is_real(type.scalar)) return show_real(type.scalar, lua_tonumber(state, index));
@@ -94,40 +117,53 @@ std::string show_result(lua_State* state, int index, const Type& type, bool is_n
   if (lua_islightuserdata(state, index)) return text("{}", lua_topointer(state, index));
   luaL_checkstack(state, 2, nullptr);
   const int top = lua_gettop(state);
-  std::vector<std::string> parts;
-  if (!lua_istable(state, index)) parts.emplace_back(luaL_tolstring(state, index, nullptr));
-  const auto count =
-      static_cast<lua_Integer>(lua_istable(state, index) ? lua_rawlen(state, index) : 0);
-  for (lua_Integer position = 1; position <= count; ++position) {
-    lua_rawgeti(state, index, position);
-    parts.push_back(show_result(state, top + 1, *type.element, true));
-    lua_pop(state, 1);
+  const auto* box = lua::box_at<lua::ObjectBox>(state, index);
+  if (box != nullptr && box->object.is_buffer && box->object.type->comes_as_bytes()) {
+    lua::push_string(state, {reinterpret_cast<const char*>(box->object.data), box->object.count});
   }
+  const bool is_list = lua_istable(state, index) || (box != nullptr && box->object.is_buffer);
+  std::string shown = lua_gettop(state) > top ? show_result(state, top + 1, type, is_nested)
+                      : is_list               ? show_list(state, index, *type.element)
+                                              : luaL_tolstring(state, index, nullptr);
   lua_settop(state, top);
-  return lua_istable(state, index) ? text("[{}]", join(parts, ", ")) : parts.front();
+  return shown;
+}
+
+/// A `mut` argument is made from its word, and shown after the results.
+void push_arguments(lua_State* state, int table, Library& library, const Method& method,
+                    const std::vector<Word>& words) {
+  luaL_checkstack(state, (2 * static_cast<int>(words.size())) + 8, "too many arguments");
+  auto parameter = method.parameters.begin();
+  for (const Word& word : words) {
+    parameter =
+        std::find_if(parameter, method.parameters.end(), std::mem_fn(&Parameter::is_visible));
+    const Type* type = parameter != method.parameters.end() ? &parameter++->type : nullptr;
+    push_word(state, table, word, type);
+    if (type != nullptr && type->access == Access::mut && !lua_isnil(state, -1))
+      lua::make_mutable(state, library, *type);
+  }
 }
 
 void call_and_print(lua_State* state, const SharedManifest& manifest, const Method& method,
                     const std::vector<Word>& words) {
   luaL_requiref(state, "isthmus", luaopen_isthmus, 0);
-  lua::push_linked(state, manifest);
-  const int library = lua_gettop(state);
-  method.is_unsafe ? void(lua_getfield(state, library, "unsafe")) : lua_pushvalue(state, library);
+  Library& library = lua::push_linked(state, manifest);
+  const int table = lua_gettop(state);
+  method.is_unsafe ? void(lua_getfield(state, table, "unsafe")) : lua_pushvalue(state, table);
+  int argument = lua_gettop(state) + 1;
+  push_arguments(state, table, library, method, words);
   int next = lua_gettop(state) + 1;
-  lua_getfield(state, -1, method.public_name.c_str());
-
-  luaL_checkstack(state, static_cast<int>(words.size()) + 4, "too many arguments");
-  auto parameter = method.parameters.begin();
-  for (const Word& word : words) {
-    parameter =
-        std::find_if(parameter, method.parameters.end(), std::mem_fn(&Parameter::is_visible));
-    push_word(state, library, word,
-              parameter != method.parameters.end() ? &parameter++->type : nullptr);
-  }
-  lua_call(state, static_cast<int>(words.size()), LUA_MULTRET);
+  lua_getfield(state, table + 1, method.public_name.c_str());
+  for (int index = argument; index < next; ++index) lua_pushvalue(state, index);
+  lua_call(state, next - argument, LUA_MULTRET);
   if (method.returns_result()) print(show_result(state, next++, method.result.type, false));
   for (const Parameter& output : method.parameters) {
     if (output.is_returned()) print(show_result(state, next++, output.type, false));
+  }
+  for (const Parameter& parameter : method.parameters) {
+    if (parameter.is_visible() && parameter.type.access == Access::mut)
+      print(show_result(state, argument, parameter.type, false));
+    if (parameter.is_visible()) ++argument;
   }
 }
 

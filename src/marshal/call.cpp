@@ -82,7 +82,7 @@ bool Call::acquire(Frame& frame) {
 void Call::take_handles_now() {
   scratch.defer([this] { runtime().handles.finish(uses_, invocation); });
   for (const HandleUse* use = uses_; use != nullptr; use = use->next) {
-    HandleLocks::take(*use, invocation);
+    runtime().handles.locks.take(*use, invocation);
   }
 }
 
@@ -119,7 +119,7 @@ bool Call::supply_notifier(Frame& frame, const Step& step) {
 void Call::end_borrows(const Frame& frame) {
   for (const Anchor& anchor : frame.plan.method->invalidates) {
     if (HandleState* handle = frame.slots[anchor.index].handle)
-      runtime().handles.end_borrows(*handle);
+      runtime().handles.end_borrows(*handle, uses_);
   }
 }
 
@@ -131,7 +131,7 @@ bool Call::commit(Frame& frame) {
   for (const HandleUse* use = uses_; use != nullptr; use = use->next) {
     if (use->parameter->ownership != Ownership::kept) continue;
     const auto index = use->parameter - frame.plan.method->parameters.data();
-    Keepings::keep_handle(keep(frame, frame.plan.steps[index]), *use->handle);
+    runtime().keepings.keep_handle(keep(frame, frame.plan.steps[index]), *use->handle);
   }
   for (const Step& step : frame.plan.steps) {
     if (step.parameter->is_notifier && !supply_notifier(frame, step)) return false;

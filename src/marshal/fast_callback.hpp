@@ -8,13 +8,12 @@
 
 namespace isthmus {
 
-/// A `mismatch` leaves the rest to the general tier: all of it, unless `returned` has been set.
-template <MarshalHost Host>
-[[gnu::always_inline]] inline Read serve_fast(Host& host, const Plan& plan,
-                                              typename Host::Value function,
-                                              const std::byte* record, std::byte* result,
-                                              typename Host::Made& returned) {
-  std::array<typename Host::Made, fast_limits::shown> row;
+template <std::size_t most, MarshalHost Host>
+[[gnu::always_inline]] inline Read serve_with_room(Host& host, const Plan& plan,
+                                                   typename Host::Value function,
+                                                   const std::byte* record, std::byte* result,
+                                                   typename Host::Made& returned) {
+  std::array<typename Host::Made, most> row;
   std::size_t count = 0;
   for (const Step& step : plan.steps) {
     if (!step.is_shown) continue;
@@ -35,6 +34,17 @@ template <MarshalHost Host>
   std::size_t unused = 0;
   if (read != Read::done || !plan.returns_result) return read;
   return put_usual(host, plan.result, returned, result, unused) ? Read::done : Read::mismatch;
+}
+
+/// A `mismatch` leaves the rest to the general tier: all of it, unless `returned` has been set.
+template <MarshalHost Host>
+[[gnu::always_inline]] inline Read serve_fast(Host& host, const Plan& plan,
+                                              typename Host::Value function,
+                                              const std::byte* record, std::byte* result,
+                                              typename Host::Made& returned) {
+  return plan.shown <= 2
+             ? serve_with_room<2>(host, plan, function, record, result, returned)
+             : serve_with_room<fast_limits::shown>(host, plan, function, record, result, returned);
 }
 
 }  // namespace isthmus

@@ -30,22 +30,15 @@ struct Slot {
 class Frame final : private Environment {
  public:
   Frame(const Plan& planned, Scratch& memory, Invocation& running)
-      : Frame(planned, memory, running, memory.allocate(planned.record_size + 8, 8),
-              memory.allocate(planned.result_size, planned.result_alignment)) {}
+      : Frame(planned, memory, running,
+              memory.allocate(planned.result_size + slots_size(planned) + planned.record_size + 8,
+                              planned.result_alignment)) {}
 
   /// Over a record and a result that are already there.
   Frame(const Plan& planned, Scratch& memory, Invocation& running, std::byte* filled_record,
         std::byte* result_room)
-      : plan(planned),
-        scratch(memory),
-        invocation(running),
-        record(filled_record),
-        result(result_room),
-        slots(
-            reinterpret_cast<Slot*>(memory.allocate((planned.steps.size() + 1) * sizeof(Slot), 8))),
-        place(Place::of(planned.name)) {
-    std::uninitialized_value_construct_n(slots, planned.steps.size() + 1);
-  }
+      : Frame(planned, memory, running, filled_record, result_room,
+              memory.allocate(slots_size(planned), 8)) {}
 
   /// Evaluates `requires` and `= expr`, makes room for the outputs, and checks the lengths.
   [[nodiscard]] bool prepare();
@@ -111,6 +104,26 @@ class Frame final : private Environment {
   Error* failure = nullptr;  ///< Set when a member gives false.
 
  private:
+  static std::size_t slots_size(const Plan& planned) {
+    return (planned.steps.size() + 1) * sizeof(Slot);
+  }
+
+  Frame(const Plan& planned, Scratch& memory, Invocation& running, std::byte* room)
+      : Frame(planned, memory, running, room + planned.result_size + slots_size(planned), room,
+              room + planned.result_size) {}
+
+  Frame(const Plan& planned, Scratch& memory, Invocation& running, std::byte* record_room,
+        std::byte* result_room, std::byte* slots_room)
+      : plan(planned),
+        scratch(memory),
+        invocation(running),
+        record(record_room),
+        result(result_room),
+        slots(reinterpret_cast<Slot*>(slots_room)),
+        place(Place::of(planned.name)) {
+    std::uninitialized_value_construct_n(slots, planned.steps.size() + 1);
+  }
+
   template <typename Work>
   void in_c(bool unlocks, const Work& work) {
     Invocation* const outer = std::exchange(invocation.thread->invocation, &invocation);

@@ -2,6 +2,7 @@
 #include "marshal/handle.hpp"
 
 #include <algorithm>
+#include <thread>
 #include <unordered_set>
 
 #include "marshal/frame.hpp"
@@ -34,19 +35,31 @@ constexpr auto children_of = [](const HandleState& handle, const auto& add) {
   for (const HandleState* child : handle.children) add(child);
 };
 
+template <typename Test>
+bool reaches_from_borrows(const HandleState& lender, const Test& test) {
+  const auto borrows_of = [&](const HandleState& parent, const auto& add) {
+    for (const HandleState* child : parent.children) {
+      if (&parent != &lender || !child->is_owned) add(child);
+    }
+  };
+  return lender.borrows > 0 && reaches(lender, borrows_of, test);
+}
+
+/// What a closed handle's release waits for, once no call does.
+constexpr auto waits_for = [](const HandleState& waiting, const auto& add) {
+  if (waiting.is_open() || waiting.calls > 0) return;
+  children_of(waiting, add);
+  if (!waiting.ties) return;
+  for (const HandleState* keeper : waiting.ties->keepers) {
+    if (keeper != nullptr) add(keeper);
+  }
+};
+
 bool is_kept(const HandleState& handle) { return handle.ties && !handle.ties->keepers.empty(); }
 
 /// A parent may keep its child, or two handles each other. Once all are closed, one has to go
 /// first.
 bool is_kept_only_in_cycles(const HandleState& handle) {
-  const auto waits_for = [](const HandleState& waiting, const auto& add) {
-    if (waiting.is_open() || waiting.calls > 0) return;
-    children_of(waiting, add);
-    if (!waiting.ties) return;
-    for (const HandleState* keeper : waiting.ties->keepers) {
-      if (keeper != nullptr) add(keeper);
-    }
-  };
   return std::ranges::all_of(handle.ties->keepers, [&](const HandleState* keeper) {
     return keeper != nullptr &&
            reaches(*keeper, waits_for, [&](const HandleState& each) { return &each == &handle; });
@@ -213,9 +226,34 @@ void Handles::abandon(HandleState& handle) {
   drain();
 }
 
-void Handles::abandon_all() {
-  for (const auto& [value, handle] : owned_) mark_closed(*handle, false);
+void Handles::abandon_all(ThreadId home) {
+  for (const auto& [value, handle] : owned_) {
+    if (home == 0 || handle->home == home) mark_closed(*handle, false);
+  }
   drain();
+}
+
+/// No lock covers these calls, and C is about to free what they use.
+void Handles::await_other_calls(FunctionRef<bool()> is_in_use, const HandleState& handle) {
+  constexpr std::chrono::milliseconds pause{1};
+  for (auto waited = pause; is_in_use(); waited += pause) {
+    if (waited == Runtime::patience) {
+      const Error late{ErrorKind::busy,
+                       "a borrow cannot end until another thread's call with it returns"};
+      runtime_.report(runtime_.make_exception(late), handle.type->name);
+    }
+    const Runtime::Unlocked unlocked(runtime_);
+    std::this_thread::sleep_for(pause);
+  }
+  drain();
+}
+
+void Handles::end_loan(HandleState& handle) {
+  abandon(handle);
+  if (handle.phase == Phase::released || handle.generation != fork_generation()) return;
+  const auto is_in_call = [](const HandleState& each) { return each.calls > 0; };
+  await_other_calls([&] { return is_in_call(handle) || reaches(handle, children_of, is_in_call); },
+                    handle);
 }
 
 Result<> Handles::check_consumable(const HandleState& handle, const Place& place,
@@ -252,26 +290,29 @@ Result<> Handles::check_invalidation(const HandleState& handle, const Place& pla
   if (handle.calls > 0 && HandleLocks::held_by_other(handle) == nullptr) {
     return refuse(handle, place, "is in a running call, which this one would invalidate");
   }
-  const auto borrows_of = [&](const HandleState& lender, const auto& add) {
-    for (const HandleState* child : lender.children) {
-      if (&lender != &handle || !child->is_owned) add(child);
-    }
-  };
   const auto is_needed = [](const HandleState& each) {
     return is_kept(each) || (each.calls > 0 && HandleLocks::held_by_other(each) == nullptr);
   };
-  if (handle.borrows > 0 && reaches(handle, borrows_of, is_needed)) {
+  if (reaches_from_borrows(handle, is_needed)) {
     return refuse(handle, place, "has lent something that is kept, or in a running call");
   }
   return {};
 }
 
-void Handles::end_borrows(HandleState& lender) {
+void Handles::end_borrows(HandleState& lender, const HandleUse* own_uses) {
   if (lender.borrows == 0) return;
   for (HandleState* child : lender.children) {
     if (!child->is_owned) mark_closed(*child, true);
   }
   drain();
+  const auto is_in_other_call = [&](const HandleState& each) {
+    std::uint32_t own_calls = 0;
+    for (const HandleUse* use = own_uses; use != nullptr; use = use->next)
+      own_calls += use->handle == &each ? 1 : 0;
+    return each.calls > own_calls && each.lock->waiters == 0 &&
+           each.generation == fork_generation();
+  };
+  await_other_calls([&] { return reaches_from_borrows(lender, is_in_other_call); }, lender);
 }
 
 void Handles::finish(const HandleUse* uses, const Invocation& invocation) {
@@ -308,8 +349,19 @@ void Handles::drain() {
     HandleState& handle = *queue_.back();
     queue_.pop_back();
     handle.is_queued = false;
-    if (can_release(handle)) release(handle);
+    can_release(handle) ? release(handle) : reconsider_cycles(handle);
   }
+}
+
+/// `blocked` may be the last of a cycle to have been closed or left alone.
+void Handles::reconsider_cycles(const HandleState& blocked) {
+  if (!runtime_.keepings.keeps_handles()) return;
+  reaches(blocked, waits_for, [&](const HandleState& each) {
+    if (each.calls == 0 && each.children.empty() && is_kept(each) && is_kept_only_in_cycles(each)) {
+      reconsider(const_cast<HandleState&>(each));
+    }
+    return false;
+  });
 }
 
 bool Handles::can_release(HandleState& handle) {
@@ -332,7 +384,7 @@ void Handles::release(HandleState& handle) {
   if (handle.runs_release()) {
     const HandleUse use{.handle = &handle, .locks = true};
     Invocation invocation{.runtime = &runtime_, .can_raise = false};
-    HandleLocks::take(use, invocation);
+    locks.take(use, invocation);
     run_release(*handle.release, handle.value, invocation);
     give_back(use, invocation);
   }

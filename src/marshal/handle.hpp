@@ -17,6 +17,7 @@
 #include "marshal/place.hpp"
 #include "marshal/threads.hpp"
 #include "model/type.hpp"
+#include "support/function_ref.hpp"
 #include "support/result.hpp"
 
 namespace isthmus {
@@ -131,10 +132,12 @@ class HandleLocks {
 
   /// Takes all of them or none, so that calls cannot deadlock over the order.
   [[nodiscard]] Result<> acquire(const HandleUse* uses, Invocation& invocation, const Place& call);
-  static void take(const HandleUse& use, Invocation& invocation) {
+  void take(const HandleUse& use, Invocation& invocation) {
     ++use.handle->calls;
     if (!use.locks) return;
     use.handle->for_each_lock([&](HandleLock& lock) {
+      if (lock.depth > 0 && lock.holder != invocation.caller) [[unlikely]]
+        suspend_holder(lock);
       if (lock.depth++ > 0) return;
       lock.holder = invocation.caller;
       lock.generation = fork_generation();
@@ -145,6 +148,8 @@ class HandleLocks {
     --use.handle->calls;
     if (!use.locks) return;
     use.handle->for_each_lock([&](HandleLock& lock) {
+      if (!suspended_.empty()) [[unlikely]]
+        return give_back_shared(lock, invocation);
       if (lock.invocation == &invocation) lock.invocation = nullptr;
       if (--lock.depth == 0 && lock.waiters > 0) wake();
     });
@@ -155,9 +160,15 @@ class HandleLocks {
 
  private:
   struct Waiter {
-    ThreadId thread;
+    ThreadState thread;
     HandleLock* lock;
     std::uint32_t generation;
+  };
+
+  /// A holder whose callback, on another thread, has the lock for now.
+  struct Suspended {
+    HandleLock* lock;
+    HandleLock held;
   };
 
   struct Signal {
@@ -167,15 +178,18 @@ class HandleLocks {
     std::uint32_t generation = fork_generation();
   };
 
-  [[nodiscard]] bool is_in_the_way(const HandleLock& lock, ThreadId caller) const;
-  [[nodiscard]] Result<> wait(HandleLock& lock, HandleState& handle, ThreadId caller,
+  [[nodiscard]] bool is_in_the_way(const HandleLock& lock, const ThreadState& thread) const;
+  [[nodiscard]] Result<> wait(HandleLock& lock, HandleState& handle, const ThreadState& thread,
                               const Place& place);
-  [[nodiscard]] bool would_deadlock(const HandleLock& lock, ThreadId caller) const;
+  [[nodiscard]] bool would_deadlock(const HandleLock& lock, const ThreadState& thread) const;
+  void suspend_holder(HandleLock& lock);
+  void give_back_shared(HandleLock& lock, const Invocation& invocation);
   [[nodiscard]] bool sleep(bool is_bounded);
   void wake();
 
   Runtime& runtime_;
   std::list<Waiter> waiters_;  ///< In the order of their turns.
+  std::vector<Suspended> suspended_;
   std::unique_ptr<Signal> signal_;
 };
 
@@ -196,9 +210,12 @@ class Handles {
 
   /// A script's `close()`.
   [[nodiscard]] Result<> close(HandleState& handle);
-  /// For a handle that was collected, or lent to a callback that has returned.
+  /// For a handle that was collected.
   void abandon(HandleState& handle);
-  void abandon_all();
+  /// With a `home`, only that thread's `same_thread` handles.
+  void abandon_all(ThreadId home = 0);
+  /// Its callback is returning, after which C may free it.
+  void end_loan(HandleState& handle);
 
   /// `own_calls` is 1 once the consuming call has taken it.
   [[nodiscard]] static Result<> check_consumable(const HandleState& handle, const Place& place,
@@ -207,7 +224,7 @@ class Handles {
   /// Closes it, leaving its release to the call that is about to run.
   void consume(HandleState& handle);
   [[nodiscard]] static Result<> check_invalidation(const HandleState& handle, const Place& place);
-  void end_borrows(HandleState& lender);
+  void end_borrows(HandleState& lender, const HandleUse* own_uses);
 
   /// Gives back a call's handles, and releases those that waited for it.
   void finish(const HandleUse* uses, const Invocation& invocation);
@@ -222,6 +239,8 @@ class Handles {
  private:
   void mark_closed(HandleState& top, bool is_asked_for);
   void give_back(const HandleUse& use, const Invocation& invocation);
+  void await_other_calls(FunctionRef<bool()> is_in_use, const HandleState& handle);
+  void reconsider_cycles(const HandleState& blocked);
   void unlist(HandleState& handle);
   void drain();
   void resume(std::uintptr_t cause);

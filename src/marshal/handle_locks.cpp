@@ -36,19 +36,19 @@ Result<> check_usable(const HandleUse& use, const Place& call) {
 HandleLock* HandleLocks::held_by_other(const HandleState& handle) {
   HandleLock* found = nullptr;
   handle.for_each_lock([&](HandleLock& lock) {
-    if (lock.depth > 0 && lock.holder != current_thread().caller()) found = &lock;
+    if (lock.depth > 0 && !current_thread().counts_as(lock.holder)) found = &lock;
   });
   return found;
 }
 
 /// A free lock goes to whoever has waited longest, or a busy thread could starve the others.
-bool HandleLocks::is_in_the_way(const HandleLock& lock, ThreadId caller) const {
-  if (lock.depth > 0) return lock.holder != caller;
+bool HandleLocks::is_in_the_way(const HandleLock& lock, const ThreadState& thread) const {
+  if (lock.depth > 0) return !thread.counts_as(lock.holder);
   if (lock.waiters == 0) return false;
   const auto first = std::ranges::find_if(waiters_, [&](const Waiter& waiter) {
     return waiter.lock == &lock && waiter.generation == fork_generation();
   });
-  return first != waiters_.end() && first->thread != caller;
+  return first != waiters_.end() && first->thread.id != thread.id;
 }
 
 Result<> HandleLocks::acquire(const HandleUse* uses, Invocation& invocation, const Place& call) {
@@ -57,13 +57,14 @@ Result<> HandleLocks::acquire(const HandleUse* uses, Invocation& invocation, con
     if (auto usable = check_usable(*use, call); !usable) return usable;
     HandleLock* obstacle = nullptr;
     use->handle->for_each_lock([&](HandleLock& lock) {
-      if (use->locks && &lock != won && is_in_the_way(lock, invocation.caller)) obstacle = &lock;
+      if (use->locks && &lock != won && is_in_the_way(lock, *invocation.thread)) obstacle = &lock;
     });
     if (obstacle == nullptr) {
       use = use->next;
       continue;
     }
-    auto waited = wait(*obstacle, *use->handle, invocation.caller, call.parameter(*use->parameter));
+    auto waited =
+        wait(*obstacle, *use->handle, *invocation.thread, call.parameter(*use->parameter));
     if (!waited) return waited;
     won = obstacle;
     use = uses;  // Anything may have changed meanwhile.
@@ -72,18 +73,47 @@ Result<> HandleLocks::acquire(const HandleUse* uses, Invocation& invocation, con
   return {};
 }
 
-bool HandleLocks::would_deadlock(const HandleLock& lock, ThreadId caller) const {
+/// Callbacks on several threads may all serve one call, and still have to take turns.
+void HandleLocks::suspend_holder(HandleLock& lock) {
+  suspended_.push_back({&lock, lock});
+  lock.depth = 0;
+}
+
+void HandleLocks::give_back_shared(HandleLock& lock, const Invocation& invocation) {
+  const bool is_holder = lock.holder == invocation.caller;
+  // The latest of this lock's, or the caller's own if it has returned before its callback.
+  const auto found =
+      std::find_if(suspended_.rbegin(), suspended_.rend(), [&](const Suspended& each) {
+        return each.lock == &lock && (is_holder || each.held.holder == invocation.caller);
+      });
+  HandleLock& own = is_holder ? lock : found->held;
+  if (own.invocation == &invocation) own.invocation = nullptr;
+  if (--own.depth > 0) return;
+  if (found != suspended_.rend()) {
+    if (is_holder) {
+      lock.depth = found->held.depth;
+      lock.holder = found->held.holder;
+      lock.invocation = found->held.invocation;
+    }
+    suspended_.erase(std::next(found).base());
+  }
+  if (lock.waiters > 0) wake();
+}
+
+bool HandleLocks::would_deadlock(const HandleLock& lock, const ThreadState& thread) const {
   const HandleLock* next = &lock;
   for (std::size_t steps = 0; steps <= waiters_.size() && next->depth > 0; ++steps) {
-    if (next->holder == caller) return true;
-    const auto waiter = std::ranges::find(waiters_, next->holder, &Waiter::thread);
+    if (thread.counts_as(next->holder)) return true;
+    const auto waiter = std::ranges::find_if(waiters_, [&](const Waiter& each) {
+      return each.thread.counts_as(next->holder) && is_in_the_way(*each.lock, each.thread);
+    });
     if (waiter == waiters_.end()) return false;
     next = waiter->lock;
   }
   return false;
 }
 
-Result<> HandleLocks::wait(HandleLock& lock, HandleState& handle, ThreadId caller,
+Result<> HandleLocks::wait(HandleLock& lock, HandleState& handle, const ThreadState& thread,
                            const Place& place) {
   const auto refuse = [&](std::string_view why) {
     return Failure(place.fault(ErrorKind::busy, "the `{}` is in another thread's call{}",
@@ -92,16 +122,16 @@ Result<> HandleLocks::wait(HandleLock& lock, HandleState& handle, ThreadId calle
   if (lock.depth > 0 && lock.generation != fork_generation()) {
     return refuse(", which was running at the fork and never ends in this process");
   }
-  if (would_deadlock(lock, caller))
+  if (would_deadlock(lock, thread))
     return refuse(" that waits for this one: waiting would deadlock");
 
   // Counted as a call, so that the handle and the lock inside its family outlast the wait.
   ++handle.calls;
   ++lock.waiters;
-  const auto turn = waiters_.insert(waiters_.end(), {caller, &lock, fork_generation()});
+  const auto turn = waiters_.insert(waiters_.end(), {thread, &lock, fork_generation()});
   bool is_in_time = true;
-  while (is_in_time && is_in_the_way(lock, caller)) {
-    is_in_time = sleep(current_thread().is_stray);
+  while (is_in_time && is_in_the_way(lock, thread)) {
+    is_in_time = sleep(thread.is_stray);
   }
   waiters_.erase(turn);
   if (--lock.waiters > 0) wake();

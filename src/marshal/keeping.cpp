@@ -41,6 +41,7 @@ Keeping& Keepings::begin(std::shared_ptr<const Plan> plan, const Parameter& para
 void Keepings::keep_handle(Keeping& keeping, HandleState& handle) {
   handle.tied().keepers.push_back(nullptr);
   keeping.handle = &handle;
+  ++kept_handles_;
 }
 
 void Keepings::move(Keeping& keeping, HandleState* holder) {
@@ -60,12 +61,16 @@ void Keepings::settle(Keeping& keeping, HandleState* holder) {
   move(keeping, holder);
 }
 
+void Keepings::let_go_of_handle(Keeping& keeping) {
+  if (keeping.handle == nullptr) return;
+  remove_keeper(keeping);
+  --kept_handles_;
+  runtime_.handles.reconsider(*std::exchange(keeping.handle, nullptr));
+}
+
 void Keepings::let_go(Keeping& keeping) {
   if (keeping.callback != nullptr) release_callback(*std::exchange(keeping.callback, nullptr));
-  if (keeping.handle != nullptr) {
-    remove_keeper(keeping);
-    runtime_.handles.reconsider(*std::exchange(keeping.handle, nullptr));
-  }
+  let_go_of_handle(keeping);
   if (Callback* notifier = std::exchange(keeping.notifier, nullptr)) {
     Keeping** link = &notifier->keeping;
     while (*link != &keeping) link = &(*link)->next_notified;
@@ -123,10 +128,7 @@ void Keepings::end_notified(Callback& notifier) {
 void Keepings::end_all() {
   for (std::list<Keeping>* list : {&global_, &replaceable_}) {
     for (Keeping& keeping : *list) {
-      if (keeping.handle != nullptr) {
-        remove_keeper(keeping);
-        runtime_.handles.reconsider(*std::exchange(keeping.handle, nullptr));
-      }
+      let_go_of_handle(keeping);
     }
   }
   runtime_.handles.release_ready();

@@ -40,7 +40,8 @@ class Keepings {
 
   /// Before the call, since C may use or end it at once.
   [[nodiscard]] Keeping& begin(std::shared_ptr<const Plan> plan, const Parameter& parameter);
-  static void keep_handle(Keeping& keeping, HandleState& handle);
+  void keep_handle(Keeping& keeping, HandleState& handle);
+  [[nodiscard]] bool keeps_handles() const { return kept_handles_ > 0; }
   /// After the call: it now stays with `holder`, or with the runtime if that is null.
   void settle(Keeping& keeping, HandleState* holder);
   void end(Keeping& keeping);
@@ -55,9 +56,11 @@ class Keepings {
  private:
   void move(Keeping& keeping, HandleState* holder);
   void let_go(Keeping& keeping);
+  void let_go_of_handle(Keeping& keeping);
   [[nodiscard]] std::list<Keeping>& list_for(const Parameter& parameter, HandleState* holder);
 
   Runtime& runtime_;
+  std::size_t kept_handles_ = 0;
   std::list<Keeping> global_;
   std::list<Keeping> replaceable_;  ///< Apart, so that a setter searches few.
 };

@@ -234,6 +234,8 @@ void derive_plan(Plan& plan, const Method& method, bool takes_shortcuts) {
   plan.result_size = align_up(method.result.type.size() + 1, 16);
   plan.result_alignment = std::max(method.result.type.alignment(), 16U);
   plan_status(plan, method);
+  plan.needs_preparing =
+      plan.visible < plan.steps.size() || !plan.preparations.empty() || plan.checks_lengths;
   plan.serves_fast = can_serve_fast(plan);
 }
 

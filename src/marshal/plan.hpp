@@ -100,6 +100,7 @@ struct Plan {
   Yield yield = Yield::other;
   bool takes_shortcuts = true;  ///< False where `ISTHMUS_TIER=general` asks for none.
   bool returns_result = false;
+  bool needs_preparing = true;
   bool checks_lengths = false;
   bool revisits_lengths = false;  ///< It checks some, or has one ahead of its buffer.
   bool receives_owned = false;

@@ -65,12 +65,13 @@ class Service {
       direct_ = &runtime_.secure(*fast);
     } else {
       const Invocation* outer = outer_call();
-      thread_.acting_for = outer != nullptr ? outer->caller : 0;
-      thread_.is_stray = outer == nullptr;
+      const bool is_known = outer != nullptr && outer->thread != &thread_;
+      if (is_known) thread_.lineage = outer->thread->lineage.with(outer->caller);
+      thread_.is_stray = outer == nullptr || thread_.lineage.is_full();
     }
     serve_safely();
     thread_.invocation = saved.invocation;
-    thread_.acting_for = saved.acting_for;
+    thread_.lineage = saved.lineage;
     thread_.is_stray = saved.is_stray;
     runtime_.fast_call = fast;
     runtime_.leave(entry);

@@ -1,6 +1,8 @@
 // Which thread is running, and which native call it is in.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 
 namespace isthmus {
@@ -14,17 +16,29 @@ using ThreadId = std::uint32_t;
 /// What a host function raised, as that host keeps it.
 using HostException = void*;
 
+/// The threads whose calls a callback serves, nearest first. It may use the handles that they hold.
+struct Lineage {
+  std::array<ThreadId, 4> served{};
+
+  [[nodiscard]] bool has(ThreadId thread) const {
+    return std::ranges::find(served, thread) != served.end();
+  }
+  [[nodiscard]] Lineage with(ThreadId nearest) const {
+    return {{nearest, served[0], served[1], served[2]}};
+  }
+  [[nodiscard]] bool is_full() const { return served.back() != 0; }
+};
+
 struct ThreadState {
   /// Set while this thread is in C for a call; null while it runs the host's code.
   Invocation* invocation = nullptr;
   int* error_number = nullptr;  ///< Its `errno`.
   ThreadId id = 0;
-  /// Callbacks count as the thread whose call they serve.
-  ThreadId acting_for = 0;
+  Lineage lineage;
   /// It is in a callback that belongs to no known call, so a wait of its might never end.
   bool is_stray = false;
 
-  [[nodiscard]] ThreadId caller() const { return acting_for != 0 ? acting_for : id; }
+  [[nodiscard]] bool counts_as(ThreadId other) const { return other == id || lineage.has(other); }
 };
 
 void introduce(ThreadState& thread);
@@ -47,7 +61,7 @@ struct Invocation {
   void* host = nullptr;   ///< Where its callbacks run, if the host has a choice.
   bool can_raise = true;  ///< False for a release, which no script is waiting on.
   ThreadState* thread = &current_thread();
-  ThreadId caller = thread->caller();
+  ThreadId caller = thread->id;
   HostException exception = nullptr;  ///< The first that a callback raised.
   void* lock_token = nullptr;         ///< Set while it has given up the host's lock.
 };

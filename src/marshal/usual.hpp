@@ -87,22 +87,29 @@ template <typename Host>
   return make_word(host, type.scalar, object.data + offset);
 }
 
-/// An `f64`, or an integer of up to 64 bits, into an object that no call is using.
+/// An `f64` or an integer, in exactly its own bytes.
 template <typename Host>
-[[gnu::always_inline]] inline bool set_usual(Host& host, const Object& object, const Type& type,
-                                             std::size_t offset, typename Host::Value value) {
-  if (type.kind != TypeKind::scalar || !object.is_usable() || object.root->is_in_call())
-    return false;
+[[gnu::always_inline]] inline bool put_usual_scalar(Host& host, const Type& type,
+                                                    typename Host::Value value, std::byte* memory) {
+  if (type.kind != TypeKind::scalar) return false;
   if (double real = 0; type.scalar == Scalar::f64 && host.peek_real(value, real)) {
-    write(object.data + offset, real);
+    write(memory, real);
     return true;
   }
   std::int64_t word = 0;
   if (!is_integer(type.scalar) || !host.peek_integer(value, word) ||
       !range_of(type.scalar).holds(word))
     return false;
-  write_integer(type.scalar, object.data + offset, static_cast<Uint128>(word));
+  write_integer(type.scalar, memory, static_cast<Uint128>(word));
   return true;
+}
+
+/// Into an object that no call is using.
+template <typename Host>
+[[gnu::always_inline]] inline bool set_usual(Host& host, const Object& object, const Type& type,
+                                             std::size_t offset, typename Host::Value value) {
+  return object.is_usable() && !object.root->is_in_call() &&
+         put_usual_scalar(host, type, value, object.data + offset);
 }
 
 template <typename Host>

@@ -99,7 +99,6 @@ template <MarshalHost Host>
 bool Marshaller<Host>::pass_callback(Frame& frame, const Step& step, Value value,
                                      const Place& place) {
   const Parameter& parameter = *step.parameter;
-  if (!host_.is_function(value)) return mismatch(parameter.type, value, place);
   if (store_c_function(parameter.type, value, frame.record + step.offset)) return true;
   Callback* callback = nullptr;
   if (parameter.ownership == Ownership::scoped) {
@@ -203,7 +202,7 @@ bool Marshaller<Host>::pass_value(Frame& frame, const Step& step, Value value, s
     if (type.nullable) write<void*>(memory, nullptr);
     return type.nullable || mismatch(type, value, place);
   }
-  if (type.kind == TypeKind::function) return pass_callback(frame, step, value, place);
+  if (type.kind == TypeKind::function) return mismatch(type, value, place);
   if (step.parameter->ownership == Ownership::kept) return pass_kept(frame, step, value, place);
   switch (type.kind) {
     case TypeKind::string: {

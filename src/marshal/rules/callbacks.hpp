@@ -117,7 +117,7 @@ bool Marshaller<Host>::give_handle(const Parameter& output, Value value, std::by
   } else if (output.anchor.kind == Anchor::Kind::forever) {
     if (!handle->ties || handle->ties->keepers.empty()) {
       Keeping& keeping = call_.runtime().keepings.begin(nullptr, output);
-      Keepings::keep_handle(keeping, *handle);
+      call_.runtime().keepings.keep_handle(keeping, *handle);
       host_.pin_globally(keeping.key(), value);
     }
   }

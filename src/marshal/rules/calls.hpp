@@ -37,7 +37,10 @@ bool Marshaller<Host>::pass_all(Frame& frame, Arguments arguments) {
         continue;
       }
       const typename Host::Scope scope(host_);
-      if (!pass(frame, step, value)) return false;
+      const bool is_function = step.callback != nullptr && host_.is_function(value);
+      if (!(is_function ? pass_callback(frame, step, value, frame.place.parameter(*step.parameter))
+                        : pass(frame, step, value)))
+        return false;
     } else if (step.parameter->allocates_handle()) {
       const Handle& type = *step.parameter->type.handle;
       const typename Host::Scope scope(host_);
@@ -59,7 +62,7 @@ auto Marshaller<Host>::call(const Plan& plan, void* address, Arguments arguments
   }
   Frame frame(plan, scratch_, call_.invocation);
   if (!pass_all(frame, arguments)) return host_.failed();
-  if (!call_.take_handles(frame) || !frame.prepare() ||
+  if (!call_.take_handles(frame) || (plan.needs_preparing && !frame.prepare()) ||
       (plan.changes_lifetimes && !call_.commit(frame))) [[unlikely]] {
     return fail_call(frame);
   }
@@ -89,6 +92,11 @@ auto Marshaller<Host>::finish(Frame& frame, Arguments arguments) -> Return {
     return fail_call(frame);
   }
   Made only;
+  if (plan.result.op <= Op::boolean && plan.returns_result && plan.outputs.empty() &&
+      !plan.gives_or_keeps) {
+    only = make_word(host_, plan.result.scalar, frame.result);
+    return only ? host_.give({&only, 1}) : host_.failed();
+  }
   const std::size_t count = plan.outputs.size() + (plan.returns_result ? 1 : 0);
   const std::span<Made> row = count > 1 ? make_row(count) : std::span(&only, count);
   const bool is_received = receive_all(frame, arguments, row);

@@ -110,7 +110,7 @@ auto Marshaller<Host>::load_handle(const Handle& type, std::uintptr_t value, con
   if (borrowing_ == Borrowing::for_callback && handle != nullptr && !handle->is_owned) {
     handle->is_lent = true;
     host_.hold(scratch_, made);
-    scratch_.defer([handle, &runtime = call_.runtime()] { runtime.handles.abandon(*handle); });
+    scratch_.defer([handle, &runtime = call_.runtime()] { runtime.handles.end_loan(*handle); });
   }
   return made;
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "marshal/marshaller.hpp"
+#include "marshal/usual.hpp"
 #include "model/limits.hpp"
 #include "model/spelling.hpp"
 
@@ -186,6 +187,9 @@ template <MarshalHost Host>
 bool Marshaller<Host>::store_member(const Member& member, Value value, std::byte* memory,
                                     const Place& outer, const Value* owner) {
   const Field& field = *member.field;
+  if (!field.bits && !member.bounds_buffer &&
+      put_usual_scalar(host_, field.type, value, memory + member.offset))
+    return true;
   const Place place = outer.field(field);
   const PointerSlot slot = slot_of(member, memory);
   if (field.bits || member.bounds_buffer) {
@@ -212,6 +216,7 @@ bool Marshaller<Host>::store_items(const Type& element, Value list, Elements roo
   for (std::size_t index = 0; index < room.count; ++index) {
     const typename Host::Scope scope(host_);
     const Made item = host_.list_item(list, index);
+    if (item && put_usual_scalar(host_, element, item, room.data + (index * size))) continue;
     if (!item || !store(element, item, room.data + (index * size),
                         place.element(index + Host::first_index), owner)) {
       return false;

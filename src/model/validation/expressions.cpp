@@ -29,7 +29,7 @@ bool is_null(const Expression& expression) {
 }
 
 std::string describe(const Expression& expression) {
-  if (expression.type != nullptr) return text("a `{}`", spell(*expression.type));
+  if (expression.type != nullptr) return text("of type `{}`", spell(*expression.type));
   switch (expression.sort) {
     case Sort::integer: return "an integer";
     case Sort::real: return "a real number";
@@ -185,7 +185,7 @@ Sort bind_equality(Context& context, const Expression& left, const Expression& r
       (is_address(left) && is_address(right))) {
     return Sort::integer;
   }
-  return mismatch(context, right, describe(left));
+  return mismatch(context, right, text("the same kind as `{}`", spell(left)));
 }
 
 Sort bind_operator(Context& context, const Expression& expression) {
@@ -218,7 +218,7 @@ Sort bind_conditional(Context& context, const Expression& expression) {
   };
   if (is_text(then) && is_text(otherwise)) return std::min(then.sort, otherwise.sort);
   if (then.sort == Sort::address && otherwise.sort == Sort::address) return Sort::address;
-  return mismatch(context, otherwise, describe(then));
+  return mismatch(context, otherwise, text("the same kind as `{}`", spell(then)));
 }
 
 /// An expression has no host to hand values to, nor any host function to offer.
@@ -325,7 +325,7 @@ bool fits(const Expression& value, const Type& type) {
 
 void check_scalar(Context& context, const Expression& value, const Type& type) {
   if (is_real(type.scalar) ? !is_numeric(value.sort) : value.sort != Sort::integer) {
-    mismatch(context, value, text("a `{}`", spell(type)));
+    mismatch(context, value, text("`{}`", spell(type)));
     return;
   }
   if (!value.is_constant) return;
@@ -405,7 +405,7 @@ void check_assignable(Context& context, const Expression& value, const Type& typ
     return check_scalar(context, value, *type.element);
   }
   if (value.sort == Sort::nothing || !fits(value, type)) {
-    mismatch(context, value, text("a `{}`", spell(type)));
+    mismatch(context, value, text("`{}`", spell(type)));
   } else if (is_null(value) && !type.nullable) {
     context.error(value.span, text("a `{}` cannot be null", spell(type)), "add `?` to its type");
   } else if (value.is_constant && value.sort == Sort::text && type.kind == TypeKind::string &&

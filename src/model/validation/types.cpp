@@ -25,6 +25,16 @@ constexpr auto habits = std::to_array<Habit>({
     {"size_t", "write `usize`"},
     {"ssize_t", "write `isize`"},
     {"str", "write `string`"},
+    {"int8_t", "write `i8`"},
+    {"int16_t", "write `i16`"},
+    {"int32_t", "write `i32`"},
+    {"int64_t", "write `i64`"},
+    {"uint8_t", "write `u8`"},
+    {"uint16_t", "write `u16`"},
+    {"uint32_t", "write `u32`"},
+    {"uint64_t", "write `u64`"},
+    {"intptr_t", "write `isize`"},
+    {"uintptr_t", "write `usize`"},
 });
 
 void report_unknown_type(Context& context, const Type& type) {

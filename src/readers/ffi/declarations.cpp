@@ -32,7 +32,10 @@ void Parser::parse_declaration() {
   if (accept("status")) return parse_status();
   if (accept("init")) return parse_initializer();
   if (accept("use")) return parse_use();
-  std::string help = at("fn") ? "write `extern fn`" : nearest_of(declaration_words);
+  const bool is_c_prototype = after_next_.text == "(" && !at("fn");
+  std::string help = at("fn")         ? "write `extern fn`"
+                     : is_c_prototype ? ""
+                                      : nearest_of(declaration_words);
   if (help.empty()) help = "a function is declared as `extern fn name(x: c_int) -> c_int`";
   if (next_.kind == TokenKind::word) draft_.unreadable.emplace(next_.text);
   expected("a declaration", help);

@@ -26,7 +26,9 @@ Directive split_directive(std::string_view line) {
     directive.system = trimmed(rest.substr(1, close - 1));
     rest = trimmed(rest.substr(close + 1));
   }
-  if (rest.starts_with(':')) directive.value = trimmed(rest.substr(1));
+  if (rest.starts_with(':'))
+    directive.value =
+        trimmed(rest.substr(0, std::min(rest.find(" //"), rest.find("\t//"))).substr(1));
   return directive;
 }
 
@@ -42,6 +44,11 @@ class DirectiveReader {
       if (directive.value) report_unknown(name, "directive", directive_names);
     } else if (!directive.value || directive.value->empty()) {
       error(name, text("`@{}` needs a value", name), text("write `// @{}: VALUE`", name));
+    } else if (const std::string_view value = *directive.value;
+               value.starts_with('"') ||
+               (name == "link" && (value.starts_with("-l") || value.find(", ") != value.npos))) {
+      error(value, text("`@{}` takes one bare value", name),
+            "write one `// @link: m` line for each, with no quotes and no `-l`");
     } else if (name == "link" || name == "linkdir") {
       add_link(directive, name == "link" ? draft_.links.libraries : draft_.links.directories);
     } else if (directive.system) {

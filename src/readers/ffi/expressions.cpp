@@ -4,6 +4,7 @@
 
 #include "model/limits.hpp"
 #include "readers/ffi/parser.hpp"
+#include "support/numbers.hpp"
 
 namespace isthmus::ffi {
 namespace {
@@ -13,21 +14,6 @@ std::optional<Operator> operator_spelled(std::string_view spelling, Operator fir
     if (spelling_of(static_cast<Operator>(index)) == spelling) return static_cast<Operator>(index);
   }
   return std::nullopt;
-}
-
-/// Takes the prefix off `digits`. A leading zero means octal, as in the headers that people copy.
-int take_base(std::string_view& digits) {
-  if (digits.size() < 2 || digits[0] != '0') return 10;
-  const std::size_t letter = std::string_view("xXbBoO").find(digits[1]);
-  if (letter == std::string_view::npos) return 8;
-  digits.remove_prefix(2);
-  return letter < 2 ? 16 : letter < 4 ? 2 : 8;
-}
-
-template <typename Number, typename... Base>
-std::errc convert_whole(std::string_view digits, Number& value, Base... base) {
-  const auto [end, fault] = std::from_chars(digits.begin(), digits.end(), value, base...);
-  return end == digits.end() ? fault : std::errc::invalid_argument;
 }
 
 /// Takes one escape, without its backslash, off `rest`.
@@ -165,19 +151,15 @@ Expression* Parser::parse_call(const Token& callee) {
 
 Operand Parser::parse_number() {
   const Token token = advance();
-  std::string cleaned(token.text);
-  std::erase(cleaned, '_');
-  std::string_view digits = cleaned;
-  const int base = take_base(digits);
-  Operand value{.sort = Sort::integer};
-  std::errc fault{};
-  if (base != 16 && digits.find_first_of(".eE") != std::string_view::npos) {
+  Uint128 magnitude = 0;
+  std::errc fault = parse_magnitude(token.text, magnitude);
+  Operand value = Operand::of_integer(static_cast<Int128>(magnitude));
+  if (value.integer < 0) fault = std::errc::result_out_of_range;
+  if (fault == std::errc::invalid_argument &&
+      token.text.find_first_of(".eE") != std::string_view::npos) {
     value.sort = Sort::real;
-    fault = convert_whole(digits, value.real);
-  } else {
-    // C's suffixes add nothing, since every value here is exact.
-    fault =
-        convert_whole(digits.substr(0, digits.find_last_not_of("uUlL") + 1), value.integer, base);
+    const auto parsed = std::from_chars(token.text.begin(), token.text.end(), value.real);
+    if (parsed.ptr == token.text.end()) fault = parsed.ec;
   }
   if (fault == std::errc::result_out_of_range) {
     syntax_error(token.span, "this number is out of range");

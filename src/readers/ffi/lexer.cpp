@@ -70,6 +70,11 @@ void Lexer::skip_line_comment(Token& token) {
   while (at_ < source_.size() && peek() != '\n' && peek() != '\r') ++at_;
   const std::string_view comment = source_.substr(begin + 2, at_ - begin - 2);
   if (comment.starts_with('/') && !comment.starts_with("//")) {
+    if (const std::string_view body = trimmed(comment.substr(1));
+        body.starts_with("@link") || body.starts_with("@prefix")) {
+      diagnostics_.error(span_from(begin), "this directive is in a doc comment",
+                         "start it with two slashes");
+    }
     // After a declaration on the same line it would otherwise document the next one.
     if (token.starts_line) token.doc = span_from(token.doc.empty() ? begin : token.doc.begin);
   } else if (const std::string_view body = trimmed(comment); body.starts_with('@')) {

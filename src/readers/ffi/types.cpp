@@ -116,7 +116,8 @@ void Parser::parse_words_and_type(Parameter& parameter) {
   }
   // Two names in a row on one line: the first was meant as a word.
   const bool is_mistyped = at(TokenKind::word) && starts_type(next_) && !next_.starts_line &&
-                           !at("fn") && !at("string") && !at("ref") && !at("mut");
+                           after_next_.text != ":" && !at("fn") && !at("string") && !at("ref") &&
+                           !at("mut");
   if (is_mistyped && (!parameter.is_result || next_.kind != TokenKind::word)) {
     const std::string help = nearest_of(parameter_words);
     if (!help.empty() || (!parameter.is_result && !parameter.name.empty() && next_.text != "(")) {
