@@ -7,7 +7,7 @@ import shlex
 from dataclasses import dataclass
 
 STEP = re.compile(
-    r"(?:\[(?P<guard>[^]]+)\] )?(?P<code>.+?)(?: (?P<sign>=>|!!|!>) (?P<outcome>.+))?"
+    r"(?:\[(?P<guard>[^]]+)\] )?(?P<code>.+?)(?: (?P<sign>=>|![!>^]) (?P<outcome>.+))?"
 )
 WORDS = {
     "null": ["null"],
@@ -104,12 +104,12 @@ def parse(code):
 def read_step(place, line, functions):
     guard, code, sign, outcome = STEP.fullmatch(line).groups()
     tree = parse(code)
-    error, *words = shlex.split(outcome) if sign in ("!!", "!>") else [None]
+    error, *words = shlex.split(outcome) if sign in ("!!", "!>", "!^") else [None]
     match tree:
-        case ["call", ["name", name], *_] if name in functions and error != "Failure":
+        case ["call", ["name", name], *_] if name in functions and sign != "!^":
             words.append(name)
     value = parse(outcome) if sign == "=>" else None
-    return Step(place, line, guard or "", tree, value, error, words, sign == "!>")
+    return Step(place, line, guard or "", tree, value, error, words, sign in ("!>", "!^"))
 
 
 def read_cases(path):

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import harness
 import pytest
-from corpus_format import matches, parse, read_cases
+from corpus.corpus_format import matches, parse, read_cases
+from corpus.fixture_library import link_line
 
 HERE = Path(__file__).parent
 CASES = [case for path in sorted(HERE.glob("cases/*.cases")) for case in read_cases(path)]
@@ -63,8 +64,8 @@ def steps_of(case, host):
 class Runs:
     """Runs many cases in one process, and starts another after a case that ends it."""
 
-    def __init__(self, library, folder):
-        self.link = f"// @link: {library}\n"
+    def __init__(self, link, folder):
+        self.link = link
         self.job = folder / "job"
         self.outcomes = {}
         self.endings = []
@@ -106,15 +107,14 @@ class Runs:
             together = [other for other in CASES if not other.is_alone]
             self.run([case] if case.is_alone else together, host, setting)
         outcomes = self.outcomes[case, host, setting]
-        assert not isinstance(outcomes, str), outcomes
+        if isinstance(outcomes, str):
+            pytest.fail(outcomes, pytrace=False)
         return outcomes
 
 
 @pytest.fixture(scope="session")
 def runs(native, tmp_path_factory):
-    first, *others = sorted(HERE.glob("fixture/*.c"))
-    library = native(first, *others, "-finstrument-functions", "-Wl,-Bsymbolic")
-    return Runs(library, tmp_path_factory.mktemp("corpus"))
+    return Runs(link_line(native), tmp_path_factory.mktemp("corpus"))
 
 
 def holds(message, word):

@@ -1,0 +1,256 @@
+"""A declared function behaves as a Python function does."""
+
+import decimal
+import enum
+import fractions
+import inspect
+import os
+import pickle
+import pydoc
+from pathlib import Path
+
+import harness
+import numpy as np
+import pytest
+
+import isthmus
+
+DECLARATIONS = """
+const LIMIT = 3
+enum Align: c_int { Left, Right = 4 }
+/// A point.
+struct Vec2 { x: f64, y: f64 }
+/// Takes `b` from `a`.
+///
+/// Größe is kept.
+extern fn difference(a: c_int, b: c_int) -> c_int
+extern fn span(from: c_int, lambda: c_int) -> c_int symbol("difference")
+extern fn unnamed(_: c_int, _: c_int) -> c_int symbol("difference")
+extern fn divide(a: c_int, b: c_int, remainder: out c_int) -> c_int
+extern fn sum_bytes(data: [u8], count: usize = len(data)) -> u64
+extern fn echo_u64(x: u64) -> u64
+extern fn echo_f64(x: f64) -> f64
+extern fn echo_bool(x: bool) -> bool
+extern fn echo_pointer(x: Ptr) -> Ptr
+extern fn bytes_of(text: string) -> [u8; nul] symbol("echo_pointer")
+extern fn echo_wide(text: wstring) -> wstring symbol("echo_pointer")
+extern fn reset()
+extern fn absent()
+extern var stored_real: f64
+"""
+
+
+@pytest.fixture
+def lib(declare):
+    return declare(DECLARATIONS)
+
+
+def test_keywords_go_to_their_parameters(lib):
+    assert lib.difference(b=1, a=5) == lib.difference(5, b=1) == 4
+    assert lib.divide(b=2, a=7) == (3, 1)
+    assert lib.difference(5, 1) == 4
+    assert lib.span(from_=5, lambda_=1) == lib.span(**{"from": 5, "lambda": 1}) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "keywords", "words"),
+    [
+        ("difference", (1,), {"a": 1}, "`a`.*twice"),
+        ("difference", (), {"a": 1}, "`b`.*missing"),
+        ("difference", (1, 2, 3), {"a": 1}, "2 arguments"),
+        ("difference", (1,), {"b": "2"}, "`b`.*str"),
+        ("sum_bytes", (), {"dta": b""}, "`dta`.*`data`"),
+        ("sum_bytes", (b"",), {"count": 0}, "`count`"),
+        ("divide", (7, 2), {"remainder": 0}, "`remainder`"),
+        ("reset", (), {"x": 1}, "`x`"),
+        ("reset", (), {"\udc80": 1}, "no parameter"),
+    ],
+)
+def test_wrong_keywords_are_named(lib, name, arguments, keywords, words):
+    with pytest.raises(TypeError, match=f"{name}.*{words}"):
+        getattr(lib, name)(*arguments, **keywords)
+
+
+def test_signatures_show_what_the_caller_passes(lib):
+    shown = [str(inspect.signature(f)) for f in (lib.divide, lib.sum_bytes, lib.reset, lib.span)]
+    assert shown == ["(a, b)", "(data)", "()", "(from_, lambda_)"]
+    names = inspect.signature(lib.unnamed).parameters
+    assert lib.unnamed(**dict(zip(names, (5, 1), strict=True))) == 4
+
+
+def test_dir_lists_the_declarations(lib):
+    names = [name for name in dir(lib) if not name.startswith("__")]
+    assert names == sorted(lib.__all__)
+    assert {"LIMIT", "Align", "Right", "Vec2", "absent", "stored_real", "types"} <= set(names)
+    assert {"Left", "Right"} <= set(dir(lib.Align))
+    assert {"x", "y"} <= set(dir(lib.Vec2()))
+
+
+def test_help_shows_the_declaration_and_its_comment(lib):
+    assert lib.difference.__name__ == "difference"
+    assert lib.difference.__doc__ == (
+        "difference(a: c_int, b: c_int) -> c_int\n\nTakes `b` from `a`.\n\nGröße is kept."
+    )
+    page = pydoc.plaintext.document(lib)
+    for part in ("difference(a, b)", "Größe is kept.", "A point.", "LIMIT = 3", "absent()"):
+        assert part in page
+
+
+def test_help_on_a_struct_shows_its_fields(lib):
+    assert list(inspect.signature(lib.Vec2).parameters) == ["x", "y"]
+    assert "f64" in pydoc.plaintext.document(lib.Vec2)
+
+
+def test_help_survives_a_variable_that_is_missing(declare):
+    assert "reset()" in pydoc.plaintext.document(declare("extern var gone: i32 extern fn reset()"))
+
+
+def test_an_unknown_name_is_an_attribute_error(lib):
+    assert not hasattr(lib, "diference")
+    assert not hasattr(lib.Align, "Middle")
+
+
+def test_a_specialised_call_site_keeps_its_checks(lib):
+    def call(number):
+        return lib.difference(number, 1)
+
+    assert [call(number) for number in range(2000)] == list(range(-1, 1999))
+    for wrong, error in ((2**32 + 5, OverflowError), (1.9, TypeError), (None, TypeError)):
+        with pytest.raises(error, match=r"difference.*`a`"):
+            call(wrong)
+
+
+class Four:
+    def __index__(self):
+        return 4
+
+
+@pytest.mark.parametrize(
+    "four", [Four(), enum.IntEnum("E", {"A": 4}).A, np.int8(4), np.uint64(4), np.array(4)]
+)
+def test_whatever_is_an_index_is_an_integer(lib, four):
+    assert lib.difference(four, 1) == 3
+    assert lib.echo_f64(four) == 4.0
+
+
+@pytest.mark.parametrize(
+    "number",
+    [np.float64(4), np.float32(4), decimal.Decimal(4), fractions.Fraction(4), np.array([4, 4])],
+)
+def test_other_numbers_are_no_integers(lib, number):
+    with pytest.raises(TypeError, match=r"difference.*`a`"):
+        lib.difference(number, 1)
+
+
+def test_numpy_scalars_keep_their_values(lib):
+    assert lib.echo_u64(np.uint64(2**64 - 1)) == 2**64 - 1
+    assert lib.echo_f64(np.float32(0.25)) == lib.echo_f64(fractions.Fraction(1, 4)) == 0.25
+    assert lib.echo_bool(np.True_) is True
+    with pytest.raises(OverflowError, match=r"echo_u64.*`x`"):
+        lib.echo_u64(np.int8(-1))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [1j, np.complex64(1j), np.str_("1"), np.array("1"), np.array(b"1"), np.array(1j)],
+)
+def test_no_text_or_complex_number_becomes_a_real(lib, value):
+    with pytest.raises(TypeError, match=r"echo_f64.*`x`"):
+        lib.echo_f64(value)
+
+
+def test_a_numpy_long_double_never_becomes_infinite(lib):
+    with pytest.raises(OverflowError, match=r"echo_f64.*`x`"):
+        lib.echo_f64(np.longdouble(1e300) ** 2)
+
+
+def test_an_error_inside_a_conversion_is_passed_on(lib):
+    class Broken:
+        def __index__(self):
+            raise KeyError("inside")
+
+    with pytest.raises(KeyError, match="inside"):
+        lib.difference(Broken(), 1)
+
+
+def test_paths_are_text(lib):
+    assert lib.bytes_of(Path("/a/é")) == "/a/é".encode()
+    assert lib.bytes_of(Path(os.fsdecode(b"/\xff"))) == b"/\xff"
+    assert lib.echo_wide(Path("é")) == "é"
+    with pytest.raises(ValueError, match=r"bytes_of.*`text`.*NUL"):
+        lib.bytes_of(Path("a\0b"))
+
+
+def test_a_lone_surrogate_is_refused(lib):
+    for function in (lib.bytes_of, lib.echo_wide):
+        with pytest.raises(ValueError, match=r"`text`.*Unicode"):
+            function("\ud800")
+
+
+def test_a_ptr_is_hashable_and_has_no_arithmetic(lib):
+    pointer = lib.echo_pointer(isthmus.unsafe.pointer(16))
+    assert {pointer: 1}[isthmus.unsafe.pointer(16)] == 1
+    assert "0x10" in repr(pointer)
+    for misuse in (lambda: pointer + 1, lambda: int(pointer), isthmus.Ptr):
+        with pytest.raises(TypeError):
+            misuse()
+
+
+def test_load_takes_any_kind_of_path(tmp_path):
+    path = tmp_path / os.fsdecode(b"m\xe4th.ffi")
+    path.write_text("// @link: m\nextern fn ldexp(x: f64, exp: c_int) -> f64")
+    for spelling in (path, str(path), bytes(path)):
+        assert isthmus.load(spelling).ldexp(1.5, 4) == 24.0
+
+
+def test_load_names_the_file_that_it_cannot_read(tmp_path):
+    with pytest.raises(isthmus.DeclarationError, match=r"none\.ffi.*No such file"):
+        isthmus.load(tmp_path / "none.ffi")
+    with pytest.raises(ValueError, match="null"):
+        isthmus.load("a\0.ffi")
+
+
+@pytest.mark.parametrize(
+    ("function", "value"), [(isthmus.load, 5), (isthmus.declare, None), (isthmus.pin, 5)]
+)
+def test_the_module_refuses_wrong_types(function, value):
+    with pytest.raises(TypeError):
+        function(value)
+
+
+def test_a_missing_library_gives_the_paths_tried(tmp_path):
+    with pytest.raises(isthmus.LinkError, match=f"(?s)`no_such`.*{tmp_path}/libno_such"):
+        isthmus.declare(f"// @link: no_such\n// @linkdir: {tmp_path}")
+
+
+@pytest.mark.parametrize("name", ["Declaration", "Link", "Unsupported", "Policy", "Closed", "Busy"])
+def test_the_engines_errors_share_a_base_and_cross_processes(name):
+    error = getattr(isthmus, f"{name}Error")("why")
+    assert isinstance(error, isthmus.Error)
+    assert isinstance(error, Exception)
+    copy = pickle.loads(pickle.dumps(error))
+    assert (type(copy), str(copy)) == (type(error), "why")
+
+
+def test_a_status_error_keeps_its_code_across_processes(declare):
+    with pytest.raises(isthmus.StatusError) as caught:
+        declare("extern fn echo_i32(x: i32) -> i32 ok(0)").echo_i32(7)
+    assert pickle.loads(pickle.dumps(caught.value)).code == 7
+
+
+@pytest.mark.parametrize("name", ["__class__", "__dict__", "__name__", "__getattr__", "__doc__"])
+def test_a_declared_name_cannot_break_the_library_object(name):
+    source = f"extern var optind: c_int\nstruct S {{ {name}: u8 }}\nconst {name} = 1"
+    try:
+        lib = isthmus.declare(source)
+    except isthmus.DeclarationError as error:
+        assert name in str(error)
+    else:
+        assert getattr(lib, name) == getattr(lib.S({name: 1}), name) == 1
+        assert not hasattr(lib, "other")
+
+
+def test_importing_pulls_in_nothing_heavy():
+    script = "import sys; old = set(sys.modules); import isthmus; print(*set(sys.modules) - old)"
+    loaded = harness.output_of(harness.python("-c", script)).split()
+    assert {name.partition(".")[0] for name in loaded} == {"isthmus"}
