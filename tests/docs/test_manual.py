@@ -1,0 +1,35 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+
+import pytest
+
+from harness import ROOT, cli, lua, output_of, python
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WHOLE_PROGRAM_STARTS = ("import ", "local isthmus")
+
+
+def examples():
+    for page in PAGES:
+        blocks = re.findall(r"^```(ffi|python|lua)\n(.*?)^```", page.read_text(), re.M | re.S)
+        for number, (language, source) in enumerate(blocks):
+            if language == "ffi" or source.startswith(WHOLE_PROGRAM_STARTS):
+                yield pytest.param(language, source, id=f"{page.stem}-{number}")
+
+
+@pytest.mark.parametrize(("language", "source"), list(examples()))
+def test_an_example_runs(language, source, tmp_path):
+    path = tmp_path / f"example.{language}"
+    path.write_text(source)
+    if language == "ffi":
+        output_of(cli("check", path))
+    else:
+        output_of({"python": python, "lua": lua}[language](path, cwd=tmp_path))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_each_link_leads_to_a_file(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.S)
+    targets = re.findall(r"\]\((?!https:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
