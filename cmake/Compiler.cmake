@@ -14,6 +14,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # At -O3, GCC 12 sees an overlapping copy in `"text" + std::string`, where there is none.
   add_compile_options(-Wno-restrict)
 endif()
+if(CMAKE_UNITY_BUILD)
+  # One file's locals would shadow another's file-local names.
+  add_compile_options(-Wno-shadow)
+endif()
 
 set(ISTHMUS_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 if(ISTHMUS_SANITIZE)

@@ -38,9 +38,9 @@ need_venv() {
   if cmp -s "$requirements" "$folder/${requirements##*/}"; then return; fi
   pip_wheel "$python" >/dev/null || need_packages python3-pip-whl
   pip=$(pip_wheel "$python")/pip
-  say "Installing $(cut -d ';' -f 1 "$requirements" | xargs) into $folder"
+  say "Installing $(cut -d = -f 1 "$requirements" | uniq | xargs) into $folder"
   PYTHONPATH='' "$folder/bin/python" "$pip" install --quiet --disable-pip-version-check \
-    --requirement "$requirements"
+    --only-binary :all: --requirement "$requirements"
   cp "$requirements" "$folder"
 }
 
