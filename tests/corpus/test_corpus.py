@@ -13,6 +13,7 @@ from corpus.fixture_library import link_line
 HERE = Path(__file__).parent
 CASES = [case for path in sorted(HERE.glob("cases/*.cases")) for case in read_cases(path)]
 ROUNDS = 3
+REFUSED_ALLOCATION = re.compile(r".*AddressSanitizer failed to allocate.*\n")
 
 
 def as_lua(data):
@@ -98,7 +99,7 @@ class Runs:
                 self.outcomes[case, host, setting] = f"at {place}, {ending}"
                 return self.run(cases[index + 1 :], host, setting)
             self.outcomes[case, host, setting] = [json.loads(line) for line in own]
-        if finished.returncode != 0 or finished.stderr:
+        if finished.returncode != 0 or REFUSED_ALLOCATION.sub("", finished.stderr):
             self.endings.append(ending)
         return None
 

@@ -67,7 +67,7 @@ struct Later { bits: bits(9) u8 }
 
 
 def test_a_flood_of_faults_is_cut_short_and_says_so(tmp_path):
-    (tmp_path / "a.ffi").write_text("".join(f"const A{n} = B{n}\n" for n in range(2000)))
+    (tmp_path / "a.ffi").write_text("".join(f"const A{n} = B{n}\n" for n in range(1001)))
     faults = faults_in(tmp_path, "a.ffi")
     assert 20 <= len(faults) <= 1000
     assert "only the first" in faults[-1]

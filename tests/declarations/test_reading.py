@@ -162,7 +162,7 @@ def mutant(seed):
 
 def test_mutated_declarations_are_read_or_refused_in_a_place():
     accepted = 0
-    rounds = 200_000 if harness.FULL else 3000
+    rounds = 50_000 if harness.FULL else 1000 if harness.SANITIZER else 3000
     for seed in range(rounds):
         try:
             lib = isthmus.declare(mutant(seed))

@@ -54,13 +54,21 @@ LOAD = 'Lib = require("isthmus").load(arg[1])'
     "script",
     [
         pytest.param(LOAD + FINALIZER, id="made after the module"),
-        pytest.param(FINALIZER + LOAD, id="made before the module"),
         pytest.param(LOAD + FINALIZER + "os.exit(true, true)", id="os.exit"),
     ],
 )
 def test_a_finalizer_calls_c_while_the_state_closes(declarations, interpreter, script):
     finished = INTERPRETERS[interpreter]("-", declarations, stdin='warn("@on")' + script)
     assert (harness.output_of(finished), finished.stderr) == ("42", "")
+
+
+@on_each_interpreter
+def test_a_finalizer_older_than_the_module_can_call_but_make_no_callback(declarations, interpreter):
+    older = "Old = setmetatable({}, { __gc = function() io.write(Lib.add(40, 2)) end })"
+    script = 'warn("@on")' + older + FINALIZER + LOAD
+    finished = INTERPRETERS[interpreter]("-", declarations, stdin=script)
+    assert harness.output_of(finished) == "42"
+    assert "ClosedError: the Lua state is closing" in finished.stderr
 
 
 @on_each_interpreter

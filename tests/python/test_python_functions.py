@@ -101,6 +101,12 @@ def test_help_on_a_struct_shows_its_fields(lib):
     assert "f64" in pydoc.plaintext.document(lib.Vec2)
 
 
+def test_a_field_named_by_a_keyword_takes_an_underscore_as_a_parameter_does(declare):
+    edge = declare("struct Edge { from: c_int }").Edge(from_=1)
+    edge.from_ += 1
+    assert getattr(edge, "from") == 2
+
+
 def test_help_survives_a_variable_that_is_missing(declare):
     assert "reset()" in pydoc.plaintext.document(declare("extern var gone: i32 extern fn reset()"))
 

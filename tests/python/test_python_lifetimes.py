@@ -4,7 +4,6 @@ import contextlib
 import gc
 import sys
 import threading
-import tracemalloc
 import weakref
 
 import harness
@@ -18,6 +17,7 @@ struct Person { name: string?, age: c_int }
 struct Node { value: c_int, next: ref Node? }
 struct Task { apply: fn(x: c_int) -> c_int, argument: c_int }
 extern var stored_real: f64
+extern var per_thread: c_int
 extern fn add(a: c_int, b: c_int) -> c_int
 extern fn echo_i128(x: i128) -> i128
 extern fn echo(text: string?) -> string symbol("echo_pointer")
@@ -83,16 +83,12 @@ def test_calls_leave_reference_counts_and_memory_flat(lib):
         for _ in range(rounds):
             exercise(lib, *values)
         gc.collect()
-        return [sys.getrefcount(value) for value in watched], tracemalloc.get_traced_memory()[0]
+        return [sys.getrefcount(value) for value in watched], sys.getallocatedblocks()
 
-    tracemalloc.start()
-    try:
-        counts, size = counts_after(50)
-        later_counts, later_size = counts_after(400)
-    finally:
-        tracemalloc.stop()
+    counts, blocks = counts_after(50)
+    later_counts, later_blocks = counts_after(400)
     assert later_counts == counts
-    assert later_size - size < 400 * 8
+    assert later_blocks - blocks < 100
 
 
 def test_a_dropped_library_is_collected_with_its_classes(declare):
@@ -211,6 +207,23 @@ def test_threads_bind_and_call_back_at_once(lib):
     for thread in threads:
         thread.join()
     assert results == {amount: 200 * amount for amount in range(4)}
+
+
+@pytest.mark.threads
+def test_a_thread_local_variable_is_each_threads_own(link):
+    script = """if True:
+        import sys, threading, isthmus
+        lib = isthmus.declare(sys.argv[1])
+        def work():
+            lib.per_thread += 1
+            print(lib.per_thread)
+        for _ in range(2):
+            thread = threading.Thread(target=work)
+            thread.start()
+            thread.join()
+        print(lib.per_thread)
+    """
+    assert harness.output_of(harness.python("-c", script, link + DECLARATIONS)) == "8\n8\n7\n"
 
 
 def test_forked_workers_call_and_call_back(link):
