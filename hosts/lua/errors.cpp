@@ -69,8 +69,8 @@ void add_error_classes(lua_State* state, const LuaRuntime& runtime) {
   lua_pop(state, 1);
 }
 
-void push_error(lua_State* state, const LuaRuntime& runtime, const Error& error) {
-  luaL_where(state, 1);
+void push_error(lua_State* state, const LuaRuntime& runtime, const Error& error, int level) {
+  luaL_where(state, level);
   push_string(state, class_name(error.kind));
   lua_pushliteral(state, ": ");
   push_string(state, error.message);

@@ -13,6 +13,6 @@ void add_error_classes(lua_State* state, const LuaRuntime& runtime);
 
 /// Wrong use is a string, as Lua's own errors are. The engine's are tables with `kind` and
 /// `message`.
-void push_error(lua_State* state, const LuaRuntime& runtime, const Error& error);
+void push_error(lua_State* state, const LuaRuntime& runtime, const Error& error, int level = 1);
 
 }  // namespace isthmus::lua

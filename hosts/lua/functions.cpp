@@ -44,7 +44,7 @@ int unbound_entry(lua_State* state) {
         if (auto bound = library.plan(method); bound) {
           plan = *bound;
         } else {
-          host.raise(std::move(bound.error()));
+          host.raise(bound.error());
         }
         return plan != nullptr ? marshaller.call(*plan, plan->address, arguments) : Host::failed();
       });

@@ -77,22 +77,45 @@ Read Host::read_integer(Value value, Integer& integer) const {
   return Read::done;
 }
 
-Read Host::read_real(Value value, double& real) const {
-  if (peek_real(value, real)) return Read::done;
+Read Host::read_real(Value value, long double& real) const {
+  double number = 0;
   Integer integer;
-  if (read_integer(value, integer) != Read::done) return Read::mismatch;
-  real = static_cast<double>(integer.to_real());
+  const bool is_number = peek_real(value, number);
+  if (!is_number && read_integer(value, integer) != Read::done) return Read::mismatch;
+  real = is_number ? number : integer.to_real();
   return Read::done;
 }
 
+/// What a metatable supplies would be missed, since no script may run here.
+bool Host::is_record(Value value) const {
+  if (!lua_istable(state_, value.index)) return false;
+  return std::ranges::none_of(std::array{"__index", "__len", "__pairs"}, [&](const char* event) {
+    const bool is_there = luaL_getmetafield(state_, value.index, event) != LUA_TNIL;
+    if (is_there) lua_pop(state_, 1);
+    return is_there;
+  });
+}
+
+/// Its keys are exactly 1 to its length; or within an `n`, as `table.pack` gives for a list with
+/// nils.
 std::optional<std::size_t> Host::list_size(Value value) const {
-  if (!lua_istable(state_, value.index)) return std::nullopt;
-  if (const std::size_t size = lua_rawlen(state_, value.index); size > 0) return size;
-  // A table of named fields is not an empty list.
-  lua_pushnil(state_);
-  if (lua_next(state_, value.index) == 0) return 0;
-  lua_pop(state_, 2);
-  return std::nullopt;
+  if (!is_record(value)) return std::nullopt;
+  lua_Integer count = 0;
+  lua_Integer last = 0;
+  lua_Integer stated = -1;
+  for (lua_pushnil(state_); lua_next(state_, value.index) != 0; lua_pop(state_, 1)) {
+    const lua_Integer position = lua_isinteger(state_, -2) != 0 ? lua_tointeger(state_, -2) : 0;
+    if (position > 0) {
+      ++count;
+      last = std::max(last, position);
+    } else if (string_at(state_, -2) == "n" && lua_isinteger(state_, -1) != 0) {
+      stated = lua_tointeger(state_, -1);
+    } else {
+      return lua_pop(state_, 2), std::nullopt;
+    }
+  }
+  if (stated < 0 ? count != last : stated < last) return std::nullopt;
+  return std::max(stated, last);
 }
 
 bool Host::for_each_entry(Value record, FunctionRef<bool(std::string_view, Value)> visit) {
@@ -155,6 +178,10 @@ std::string Host::describe(Value value) const {
     return "the string " + string_literal(bytes);
   }
   if (is_null(value)) return "nil";
+  if (lua_istable(state_, value.index) && !list_size(value)) {
+    return is_record(value) ? "a table that is not a sequence"
+                            : "a table whose metatable adds to it";
+  }
   return lua_islightuserdata(state_, value.index)
              ? "a `Ptr`"
              : text("a {}", luaL_typename(state_, value.index));

@@ -66,7 +66,12 @@ class Host {
   static Return resume_generally(lua_State* state, const FastCall& fast, Arguments arguments,
                                  std::byte* record, std::byte* result);
 
-  [[nodiscard]] bool is_null(Value value) const { return lua_isnoneornil(state_, value.index); }
+  /// Also a NULL light userdata, which is how JSON libraries put a null in a table.
+  [[nodiscard]] bool is_null(Value value) const {
+    const int type = lua_type(state_, value.index);
+    return type <= LUA_TNIL ||
+           (type == LUA_TLIGHTUSERDATA && lua_touserdata(state_, value.index) == nullptr);
+  }
   bool peek_integer(Value value, std::int64_t& integer) const {
     if (lua_isinteger(state_, value.index) == 0) return false;
     integer = lua_tointeger(state_, value.index);
@@ -103,7 +108,7 @@ class Host {
   }
 
   Read read_integer(Value value, Integer& integer) const;
-  Read read_real(Value value, double& real) const;
+  Read read_real(Value value, long double& real) const;
   Read read_boolean(Value value, bool& truth) const { return outcome(peek_boolean(value, truth)); }
   Read read_text(Value value, Scratch& /*scratch*/, std::string_view& text) const {
     return outcome(peek_text(value, text));
@@ -119,7 +124,7 @@ class Host {
     lua_rawgeti(state_, list.index, static_cast<lua_Integer>(index) + 1);
     return pushed();
   }
-  [[nodiscard]] bool is_record(Value value) const { return lua_istable(state_, value.index); }
+  [[nodiscard]] bool is_record(Value value) const;
   bool for_each_entry(Value record, FunctionRef<bool(std::string_view, Value)> visit);
   [[nodiscard]] bool is_function(Value value) const { return lua_isfunction(state_, value.index); }
   const Plan* callable_of(Value value, void*& address) const;
@@ -186,7 +191,7 @@ class Host {
     return count;
   }
   static Return failed() { return -1; }
-  void raise(Error error) { pending_->error = std::move(error); }
+  void raise(const Error& error) { pending_->error = error; }
   void rethrow(HostException exception) { pending_->exception = exception; }
 
  protected:

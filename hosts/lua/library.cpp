@@ -15,7 +15,7 @@ struct Listing {
   std::size_t index;
 
   [[nodiscard]] lua_Integer packed() const {
-    return static_cast<lua_Integer>((index * 4) + static_cast<std::size_t>(entry));
+    return (static_cast<lua_Integer>(index) * 4) + static_cast<lua_Integer>(entry);
   }
   [[nodiscard]] static Listing unpack(lua_Integer number) {
     return {static_cast<Entry>(number % 4), static_cast<std::size_t>(number / 4)};

@@ -28,8 +28,15 @@ int run_protected(lua_State* state) {
   } catch (const std::bad_alloc&) {
     job.pending.error.reset();
   }
-  job.has_failed = count < 0;
-  return std::max(count, 0);
+  if (count >= 0) return count;
+  // Still protected, since making the error may itself run out of memory.
+  static const Error out_of_memory{ErrorKind::memory, "out of memory"};
+  lua_settop(state, 0);
+  job.pending.exception != nullptr
+      ? push_kept(state, job.pending.exception)
+      : push_error(state, job.runtime, job.pending.error ? *job.pending.error : out_of_memory, 2);
+  job.has_failed = true;
+  return 1;
 }
 
 }  // namespace
@@ -38,20 +45,13 @@ int protect(lua_State* state, LuaRuntime& runtime, Call& call, int arguments, Wo
   const int top = lua_gettop(state);
   Protected job{runtime, call, work, {}, arguments};
   // The originals stay below, so that what the clean-ups touch is still alive.
-  if (lua_checkstack(state, arguments + 8) != 0) {
-    lua_pushcfunction(state, run_protected);
-    for (int index = 1; index <= arguments; ++index) lua_pushvalue(state, index);
-    lua_pushlightuserdata(state, &job);
-    if (lua_pcall(state, arguments + 1, LUA_MULTRET, 0) != LUA_OK) return Host::failed();
-    if (!job.has_failed) return lua_gettop(state) - top;
-  }
-  if (job.pending.exception != nullptr) {
-    push_kept(state, job.pending.exception);
-  } else {
-    push_error(state, runtime,
-               job.pending.error.value_or(Error{ErrorKind::memory, "out of memory"}));
-  }
-  return Host::failed();
+  if (lua_checkstack(state, arguments + 8) == 0)
+    return lua_pushliteral(state, "stack overflow"), Host::failed();
+  lua_pushcfunction(state, run_protected);
+  for (int index = 1; index <= arguments; ++index) lua_pushvalue(state, index);
+  lua_pushlightuserdata(state, &job);
+  const bool is_done = lua_pcall(state, arguments + 1, LUA_MULTRET, 0) == LUA_OK && !job.has_failed;
+  return is_done ? lua_gettop(state) - top : Host::failed();
 }
 
 int marshal(lua_State* state, LuaRuntime& runtime, Work work) {

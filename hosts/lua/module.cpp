@@ -25,7 +25,7 @@ int link_and_push(lua_State* state, LuaRuntime& runtime,
     auto& library = marshaller.scratch().make<Result<std::shared_ptr<Library>>>(read().and_then(
         [&](const SharedManifest& manifest) { return Library::open(runtime, manifest); }));
     if (!library) {
-      host.raise(std::move(library.error()));
+      host.raise(library.error());
       return Host::failed();
     }
     LuaRuntime::watch_exit((*library)->manifest());
@@ -90,7 +90,9 @@ int make_integer(lua_State* state) {
                                                     : parse_integer(luaL_checkstring(state, 1));
   if (!integer)
     return luaL_argerror(state, 1, "expected the digits of an integer of up to 128 bits");
-  push_wide(state, *integer);
+  integer->is_in(range_of(Scalar::i64))
+      ? lua_pushinteger(state, static_cast<lua_Integer>(integer->bits))
+      : push_wide(state, *integer);
   return 1;
 }
 
@@ -138,10 +140,12 @@ int unsafe_bytes(lua_State* state) {
 int open_module(lua_State* state) {
   luaL_checkversion(state);
   LuaRuntime& runtime = LuaRuntime::of(state);
+  runtime.push(state, Table::module);
+  if (lua_getfield(state, -1, "load") != LUA_TNIL) return lua_pop(state, 1), 1;
+  lua_pop(state, 1);
   runtime.has_known_layout = StackHost::has_known_layout(state);
   set_up_object_metatables(state, runtime);
   set_up_type_metatable(state, runtime);
-  lua_newtable(state);
   add_error_classes(state, runtime);
   set_functions(state, runtime,
                 {{"load", open_library<false>},

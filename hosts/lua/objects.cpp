@@ -125,6 +125,19 @@ int count_elements(lua_State* state) {
   return 1;
 }
 
+int iterate_elements(lua_State* state) {
+  lua_pushcfunction(state, [](lua_State* inner) {
+    const lua_Integer next = luaL_checkinteger(inner, 2) + 1;
+    if (next > luaL_len(inner, 1)) return 0;
+    lua_pushinteger(inner, next);
+    lua_geti(inner, 1, next);
+    return 2;
+  });
+  lua_pushvalue(state, 1);
+  lua_pushinteger(state, 0);
+  return 3;
+}
+
 /// `buffer:bytes([first [, last]])`: the memory of those elements, as a string.
 int copy_bytes(lua_State* state) {
   const Object& object = own_object(state);
@@ -314,9 +327,11 @@ void set_up_object_metatables(lua_State* state, LuaRuntime& runtime) {
   set_functions(state, runtime, {{"__gc", finalize_guard}});
   runtime.push(state, Table::buffer_metatable);
   name_metatable(state, "buffer");
-  set_functions(
-      state, runtime,
-      {{"__tostring", show_object}, {"__eq", are_objects_equal}, {"__len", count_elements}});
+  set_functions(state, runtime,
+                {{"__tostring", show_object},
+                 {"__eq", are_objects_equal},
+                 {"__len", count_elements},
+                 {"__pairs", iterate_elements}});
   lua_newtable(state);
   set_functions(state, runtime, {{"bytes", copy_bytes}});
   set_accessors(state, runtime, get_element, set_element);

@@ -27,6 +27,7 @@ enum class Table : std::uint8_t {
   type_metatable,
   guard_metatable,
   error_classes,
+  module,  ///< A second `require` gets the same one.
   count,
 };
 

@@ -3,6 +3,7 @@
 #include <structmember.h>
 
 #include <array>
+#include <deque>
 #include <unordered_map>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "model/spelling.hpp"
 #include "python/functions.hpp"
 #include "python/host.hpp"
+#include "python/names.hpp"
 
 namespace isthmus::python {
 namespace {
@@ -20,7 +22,7 @@ struct ClassDetails {
   const Declaration* declaration;
   const Type* type;
   std::vector<PyGetSetDef> fields;
-  std::vector<std::string> field_docs;
+  std::deque<std::string> texts;  ///< That `fields` point to.
   PyObject* python_class = nullptr;
   Ref weak_class;  ///< The collector clears this before it takes the class apart.
 };
@@ -68,6 +70,11 @@ int set_field(PyObject* self, PyObject* value, void* closure) {
   return is_set ? 0 : -1;
 }
 
+std::string_view field_named(const Struct& structure, PyObject* keyword) {
+  const std::string_view name = text_of(keyword);
+  return name.ends_with('_') && structure.member(name) == nullptr ? declared_name(name) : name;
+}
+
 /// `Vec2(1, 2)`, `Vec2(x=1, y=2)`, or from one dict or `Vec2`.
 PyObject* construct_struct(PyObject* type, PyObject* const* arguments, std::size_t flagged_count,
                            PyObject* keywords) {
@@ -81,7 +88,8 @@ PyObject* construct_struct(PyObject* type, PyObject* const* arguments, std::size
       const std::string_view name =
           index < count
               ? structure.members[index].field->name
-              : text_of(PyTuple_GET_ITEM(keywords, static_cast<Py_ssize_t>(index - count)));
+              : field_named(structure,
+                            PyTuple_GET_ITEM(keywords, static_cast<Py_ssize_t>(index - count)));
       if (const Member* member = index < count || count == 0 ? nullptr : structure.member(name);
           member != nullptr && member < structure.members.data() + count) {
         set_error(Place::of(structure.name)
@@ -117,6 +125,39 @@ PyObject* copy_struct(PyObject* self, PyObject* /*unused*/) {
   return PyObject_CallOneArg(as_object(Py_TYPE(self)), self);
 }
 
+PyObject* copy_deeply(PyObject* self, PyObject* /*memo*/) {
+  if (!instance_of(self).object.type->pins()) return copy_struct(self, nullptr);
+  return PyErr_Format(PyExc_TypeError, "a deep copy of `%s` would share what its pointers lead to",
+                      Py_TYPE(self)->tp_name);
+}
+
+/// Names and values, so that `dict(struct)` works.
+PyObject* iterate_struct(PyObject* self) {
+  const Ref pairs(PyList_New(0));
+  for (const Member& member : instance_of(self).object.type->structure->members) {
+    const Ref pair(pairs != nullptr ? Py_BuildValue("sN", member.field->name.c_str(),
+                                                    get_field(self, const_cast<Member*>(&member)))
+                                    : nullptr);
+    if (pair == nullptr || PyList_Append(pairs, pair) < 0) return nullptr;
+  }
+  return pairs != nullptr ? PyObject_GetIter(pairs) : nullptr;
+}
+
+/// For `os.read(int(fd), …)`. There is no `__index__`, or a handle would pass as any integer.
+PyObject* handle_as_integer(PyObject* self) {
+  const HandleState& handle = state_of(self);
+  if (handle.type->form != HandleForm::integer)
+    return PyErr_Format(PyExc_TypeError, "`%s` is not an integer handle",
+                        handle.type->name.c_str());
+  Host host;
+  return guarded([&] {
+    return handle.is_open() ? make_word(host, handle.type->type.scalar,
+                                        reinterpret_cast<const std::byte*>(&handle.value))
+                                  .release()
+                            : set_error(Place::of(handle.type->name).closed(handle));
+  });
+}
+
 PyObject* close_handle(PyObject* self, PyObject* /*unused*/) {
   return guarded([&] {
     const Result<> closed = runtime().handles.close(state_of(self));
@@ -143,15 +184,27 @@ PyObject* show_handle(PyObject* self) {
 void describe_fields(ClassDetails& details, const Struct* structure) {
   const std::span<const Member> members =
       structure != nullptr ? structure->members : std::span<const Member>();
-  details.field_docs.reserve(members.size());
+
   for (const Member& member : members) {
     const Field& field = *member.field;
-    const std::string& doc = details.field_docs.emplace_back(
+    const std::string& doc = details.texts.emplace_back(
         spell(field.type) + (field.doc.empty() ? "" : "\n\n") + field.doc);
     details.fields.push_back(
         {field.name.c_str(), get_field, set_field, doc.c_str(), const_cast<Member*>(&member)});
+    if (!is_keyword(field.name)) continue;
+    details.fields.push_back(details.fields.back());
+    details.fields.back().name = details.texts.emplace_back(python_name(field.name)).c_str();
   }
   details.fields.emplace_back();
+}
+
+/// `inspect` and `help` read the constructor's signature from its start.
+std::string struct_doc(const Struct& structure) {
+  std::vector<std::string> parameters;
+  parameters.reserve(structure.members.size());
+  for (const Member& member : structure.members)
+    parameters.push_back(python_name(member.field->name) + "=0");
+  return text("{}({})\n--\n\n{}", structure.public_name, join(parameters, ", "), structure.doc);
 }
 
 Class find_class(const Declaration& declaration) {
@@ -177,7 +230,8 @@ Class make_class(Library& home, const Declaration& declaration, const Type& type
       ("isthmus." + declaration.public_name).c_str(),
       is_struct ? sizeof(Instance) + inline_size(*type.structure) : sizeof(HandleInstance),
       Py_TPFLAGS_HAVE_GC,
-      {slot(Py_tp_doc, declaration.doc.c_str()), slot(Py_tp_getset, details.fields.data()),
+      {slot(Py_tp_doc, (is_struct ? struct_doc(*type.structure) : declaration.doc).c_str()),
+       slot(Py_tp_getset, details.fields.data()),
        slot(Py_tp_dealloc, is_struct ? destroy_instance : destroy_handle),
        slot(Py_tp_traverse, traverse_instance), slot(Py_tp_clear, clear_instance)},
       is_struct ? registry.struct_base : registry.handle_base)));
@@ -211,7 +265,7 @@ bool add_method(PyObject* type, Library& library, const Method& method) {
 
 bool add_base_classes(PyObject* module) {
   static std::array struct_methods{PyMethodDef{"__copy__", copy_struct, METH_NOARGS},
-                                   PyMethodDef{}};
+                                   PyMethodDef{"__deepcopy__", copy_deeply, METH_O}, PyMethodDef{}};
   static std::array handle_methods{
       PyMethodDef{"close", close_handle, METH_NOARGS,
                   "close($self)\n--\n\nReleases it, children first. Closing again does nothing."},
@@ -222,16 +276,18 @@ bool add_base_classes(PyObject* module) {
       PyMemberDef{"__weaklistoffset__", T_PYSSIZET, sizeof(HandleInstance) - sizeof(PyObject*),
                   READONLY},
       PyMemberDef{}};
-  registry.struct_base = make_type(
-      "isthmus.Struct", sizeof(Instance), Py_TPFLAGS_BASETYPE,
-      {slot(Py_tp_doc, "A C struct or union."), slot(Py_tp_repr, show_object),
-       slot(Py_tp_richcompare, compare_structs), slot(Py_tp_methods, struct_methods.data()),
-       slot(Py_bf_getbuffer, export_memory), slot(Py_bf_releasebuffer, release_export)});
+  registry.struct_base =
+      make_type("isthmus.Struct", sizeof(Instance), Py_TPFLAGS_BASETYPE,
+                {slot(Py_tp_doc, "A C struct or union."), slot(Py_tp_repr, show_object),
+                 slot(Py_tp_iter, iterate_struct), slot(Py_tp_richcompare, compare_structs),
+                 slot(Py_tp_methods, struct_methods.data()), slot(Py_bf_getbuffer, export_memory),
+                 slot(Py_bf_releasebuffer, release_export)});
   registry.handle_base = make_type(
       "isthmus.Handle", sizeof(HandleInstance), Py_TPFLAGS_BASETYPE,
       {slot(Py_tp_doc, "Something of C's that has a lifetime."), slot(Py_tp_repr, show_handle),
-       slot(Py_tp_finalize, finalize_handle), slot(Py_tp_methods, handle_methods.data()),
-       slot(Py_tp_getset, handle_properties.data()), slot(Py_tp_members, handle_members.data())});
+       slot(Py_nb_int, handle_as_integer), slot(Py_tp_finalize, finalize_handle),
+       slot(Py_tp_methods, handle_methods.data()), slot(Py_tp_getset, handle_properties.data()),
+       slot(Py_tp_members, handle_members.data())});
   return registry.struct_base != nullptr && registry.handle_base != nullptr &&
          PyModule_AddType(module, registry.struct_base) == 0 &&
          PyModule_AddType(module, registry.handle_base) == 0;

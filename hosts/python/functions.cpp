@@ -9,6 +9,7 @@
 #include "marshal/fast.hpp"
 #include "model/spelling.hpp"
 #include "python/host.hpp"
+#include "python/names.hpp"
 
 namespace isthmus::python {
 namespace {
@@ -41,16 +42,8 @@ Host::Arguments arguments_of(PyObject* const* arguments, std::size_t flagged_cou
   return {arguments, static_cast<std::size_t>(PyVectorcall_NARGS(flagged_count))};
 }
 
-/// What a parameter is called in Python, where a keyword cannot be a name.
-std::string python_name(const Parameter& parameter, std::size_t position) {
-  static constexpr auto reserved = std::to_array<std::string_view>(
-      {"False", "None",     "True",  "and",    "as",   "assert", "async",  "await",    "break",
-       "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
-       "from",  "global",   "if",    "import", "in",   "is",     "lambda", "nonlocal", "not",
-       "or",    "pass",     "raise", "return", "try",  "while",  "with",   "yield"});
-  if (parameter.name == "_") return text("_{}", position + 1);
-  return std::ranges::binary_search(reserved, parameter.name) ? parameter.name + "_"
-                                                              : parameter.name;
+std::string parameter_name(const Parameter& parameter, std::size_t position) {
+  return parameter.name == "_" ? text("_{}", position + 1) : python_name(parameter.name);
 }
 
 /// Puts keyword arguments in their places among the positional ones.
@@ -67,7 +60,7 @@ Result<> place_keywords(const Plan& plan, Host::Arguments given, PyObject* keywo
         plan.steps, [&](const Step& each) { return each.parameter->name == name; });
     if (step == plan.steps.end()) {
       step = std::ranges::find_if(plan.steps, [&](const Step& each) {
-        return python_name(*each.parameter, each.argument) == name;
+        return parameter_name(*each.parameter, each.argument) == name;
       });
     }
     if (step == plan.steps.end()) return Failure(unknown_parameter(plan, name));
@@ -144,7 +137,7 @@ std::string documentation(const Method& method) {
 std::string parameter_list(const Method& method) {
   std::vector<std::string> names;
   for (const Parameter& parameter : method.parameters) {
-    if (parameter.is_visible()) names.push_back(python_name(parameter, names.size()));
+    if (parameter.is_visible()) names.push_back(parameter_name(parameter, names.size()));
   }
   return text("({})", join(names, ", "));
 }

@@ -40,6 +40,9 @@ class Export {
     return Read::done;
   }
 
+  [[nodiscard]] bool is_one_value() const { return buffer_.ndim == 0; }
+  [[nodiscard]] bool is_half() const { return std::string_view(buffer_.format) == "e"; }
+
   [[nodiscard]] std::string describe() const {
     if (!is_open_) return " that gives no memory";
     if (const auto scalar = scalar_of(buffer_)) return text(" of `{}`", name_of(*scalar));
@@ -123,12 +126,20 @@ Read Host::read_integer(Value value, Integer& integer) {
   return Read::done;
 }
 
-Read Host::read_real(Value value, double& real) {
-  if (peek_real(value, real)) return Read::done;
-  // NumPy's text and complex numbers would convert themselves.
-  if (PyUnicode_Check(value) || PyBytes_Check(value) || PyComplex_Check(value) ||
-      std::string_view(Py_TYPE(value)->tp_name).starts_with("numpy.c")) {
+Read Host::read_real(Value value, long double& real) {
+  if (PyUnicode_Check(value) || PyBytes_Check(value) || PyComplex_Check(value))
     return Read::mismatch;
+  if (!PyFloat_Check(value) && is_buffer(value)) {
+    // NumPy's values say what they hold. Its text would convert itself, and its `longdouble` round.
+    const Export exported(value);
+    BufferView view;
+    if (exported.view(byte_type(), view) != Read::done || (!view.scalar && !exported.is_half()))
+      return Read::mismatch;
+    if (view.scalar && is_real(*view.scalar) && view.size == size_of(*view.scalar) &&
+        exported.is_one_value()) {
+      real = isthmus::read_real(*view.scalar, view.data);
+      return Read::done;
+    }
   }
   real = PyFloat_AsDouble(value);
   return real == -1.0 && PyErr_Occurred() != nullptr ? read_failure() : Read::done;

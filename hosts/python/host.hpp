@@ -100,7 +100,7 @@ class Host {
   }
 
   static Read read_integer(Value value, Integer& integer);
-  static Read read_real(Value value, double& real);
+  static Read read_real(Value value, long double& real);
   static Read read_boolean(Value value, bool& truth);
   static Read read_text(Value value, Scratch& scratch, std::string_view& text);
   static Read read_buffer(Value value, const Type& element, Scratch& scratch, BufferView& view);
@@ -201,8 +201,9 @@ class Host {
     Ref returned(
         parking_if_ended([&] { return entry(function, items, arguments.size(), nullptr); }));
     if (returned == nullptr) return Read::raised;
-    if (results.size() == 1) results[0] = std::move(returned);
-    return results.size() <= 1 ? Read::done : unpack(returned, results);
+    if (results.size() > 1) return unpack(returned, results);
+    if (!results.empty()) results[0] = std::move(returned);
+    return Read::done;
   }
   static Return give(std::span<Made> row) {
     if (row.size() <= 1) return row.empty() ? Py_NewRef(Py_None) : row[0].release();

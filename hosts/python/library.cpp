@@ -5,6 +5,7 @@
 #include "python/classes.hpp"
 #include "python/functions.hpp"
 #include "python/host.hpp"
+#include "python/names.hpp"
 #include "python/types.hpp"
 
 namespace isthmus::python {
@@ -30,7 +31,9 @@ PyObject* get_variable(PyObject* self, PyObject* module, PyObject* /*type*/) {
   if (module == nullptr) return Py_NewRef(self);
   const VariableValue& own = variable_value(self);
   return marshal([&](Marshaller& marshaller) {
-    return marshaller.get_variable(*own.library, *own.variable).release();
+    const auto address = own.library->address_of(*own.variable);
+    return address ? marshaller.get_variable(*own.library, *own.variable).release()
+                   : set_missing_variable(address.error());
   });
 }
 
@@ -66,6 +69,7 @@ class Namespace {
   [[nodiscard]] bool is_sound() const { return module_ != nullptr; }
 
   void add(const std::string& name, PyObject* value) {
+    if (is_keyword(name)) add(python_name(name), value);
     if (is_sound() && (value == nullptr ||
                        PyDict_SetItemString(PyModule_GetDict(module_), name.c_str(), value) < 0)) {
       module_ = {};

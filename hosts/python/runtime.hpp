@@ -43,6 +43,9 @@ class PythonRuntime final : public Runtime {
   HostException serve(const Callback& callback, Frame& frame, Call& call, void* returned) override;
   Invocation& secure(FastCall& call) override;
   HostException make_exception(const Error& error) override;
+  HostException poll_signals() override {
+    return PyErr_CheckSignals() < 0 ? take_exception().release() : nullptr;
+  }
   void report(HostException exception, const std::string& source) override;
 
   void forget(HandleState& handle, bool has_pins) override;

@@ -37,7 +37,7 @@ void push_json(lua_State* state, const Json& value, std::uint32_t depth) {
   } else if (value.is_string()) {
     lua::push_string(state, value.get_ref<const std::string&>());
   } else {
-    value.is_null() ? lua_pushnil(state)
+    value.is_null() ? (depth > 0 ? lua_pushlightuserdata(state, nullptr) : lua_pushnil(state))
                     : lua_pushboolean(state, static_cast<int>(value.get<bool>()));
   }
 }

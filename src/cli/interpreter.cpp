@@ -24,7 +24,10 @@ int prepare_and_work(lua_State* state) {
 template <bool shows_traceback>
 int describe_error(lua_State* state) {
   const char* message = luaL_tolstring(state, 1, nullptr);
-  if (shows_traceback) luaL_traceback(state, state, message, 1);
+  lua_Debug caller;
+  // A script that did not load has no calls to trace.
+  if (shows_traceback && lua_getstack(state, 2, &caller) != 0)
+    luaL_traceback(state, state, message, 1);
   return 1;
 }
 

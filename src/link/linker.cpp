@@ -127,7 +127,10 @@ Result<void*> Linker::find(std::string_view symbol) const {
   std::vector<std::string> paths;
   paths.reserve(libraries_.size());
   for (const Opened& library : libraries_) paths.push_back(library.path);
-  return fail(ErrorKind::link, "cannot find symbol `{}` in {}", symbol, join(paths, " or "));
+  return fail(
+      ErrorKind::link,
+      "cannot find symbol `{}` in {}; if it is in another library, name that with `// @link:`",
+      symbol, join(paths, " or "));
 }
 
 }  // namespace isthmus

@@ -238,17 +238,28 @@ Error Frame::status_error() {
 void Frame::release_owned_at_end(bool has_failed) {
   const auto arrange = [&](const Step& step) {
     if (step.release == nullptr) return;
-    const std::uintptr_t value = owned_value(step);
-    // After a failure, an integer may be the status, or the zero that we wrote: not a descriptor.
-    const bool is_absent = step.scalar == Scalar::pointer
-                               ? value == 0 || value == ~std::uintptr_t{0}
-                               : has_failed && (step.parameter->is_result || value == 0);
-    if (is_absent) return;
-    scratch.defer([release = step.release, value, &slot = slot_of(step), &outer = invocation] {
-      Invocation releasing{
-          .runtime = outer.runtime, .host = outer.host, .can_raise = false, .thread = outer.thread};
-      if (slot.handle == nullptr) run_release(*release, value, releasing);
-    });
+    const Type& type = step.parameter->received_type();
+    const bool is_list = &type != &step.parameter->type;
+    for (std::size_t index = 0; index < (is_list ? slot_of(step).length : 1); ++index) {
+      const std::uintptr_t value =
+          is_list ? static_cast<std::uintptr_t>(read_word(
+                        type.scalar, read_pointer(record + step.offset) + (index * type.size())))
+                  : owned_value(step);
+      // After a failure, an integer may be the status, or the zero that we wrote: not a descriptor.
+      const bool is_absent = type.scalar == Scalar::pointer
+                                 ? value == 0 || value == ~std::uintptr_t{0}
+                                 : (has_failed && step.parameter->is_result) ||
+                                       (value == 0 && (has_failed || is_list));
+      if (is_absent) continue;
+      scratch.defer(
+          [release = step.release, value, index, &slot = slot_of(step), &outer = invocation] {
+            Invocation releasing{.runtime = outer.runtime,
+                                 .host = outer.host,
+                                 .can_raise = false,
+                                 .thread = outer.thread};
+            if (index >= slot.taken) run_release(*release, value, releasing);
+          });
+    }
   };
   // Deferred actions run in reverse, and a result is more often the child of an output.
   for (const Step& step : plan.steps) arrange(step);

@@ -18,11 +18,14 @@
 
 namespace isthmus {
 
+struct PointerSlot;
+
 /// What the record does not say about a parameter.
 struct Slot {
   std::size_t length = Operand::unmeasured;  ///< Of a buffer or a string.
   HandleState* handle = nullptr;
-  void* held = nullptr;  ///< The host's object for a handle whose struct we allocate.
+  std::size_t taken = 0;  ///< How many of its `owned` values have become handles.
+  void* held = nullptr;   ///< The host's object for a handle whose struct we allocate.
 };
 
 /// A call is prepare, invoke, check. A host fills the visible parameters before, and reads the
@@ -162,6 +165,8 @@ class Frame final : private Environment {
   void reject(const Expression& expression, ErrorKind kind, std::string_view cause) override;
   [[nodiscard]] bool operand_of(const Step& step, Operand& value);
   [[nodiscard]] bool operand_at(const Type& type, const std::byte* memory, Operand& value);
+  [[nodiscard]] bool operand_in(const PointerSlot& slot, Operand& value);
+  [[nodiscard]] bool read_variable(const Variable& variable, Operand& value);
   [[nodiscard]] bool read_field(const Expression& expression, Operand& value);
   [[nodiscard]] bool read_length(const Expression& measured, Operand& value);
   [[nodiscard]] bool read_nearest(const Handle& type, Operand& value);

@@ -23,10 +23,11 @@ bool reaches(const HandleState& start, const Expand& expand, const Test& test) {
     if (seen.insert(next).second) pending.push_back(next);
   };
   expand(start, add);
-  // Nearest first.
-  for (std::size_t index = 0; index < pending.size(); ++index) {
-    if (test(*pending[index])) return true;
-    expand(*pending[index], add);
+  // Nearest first. The list grows on the way.
+  for (std::size_t visited = 0; visited < pending.size();) {
+    const HandleState& next = *pending[visited++];
+    if (test(next)) return true;
+    expand(next, add);
   }
   return false;
 }
@@ -50,8 +51,8 @@ constexpr auto waits_for = [](const HandleState& waiting, const auto& add) {
   if (waiting.is_open() || waiting.calls > 0) return;
   children_of(waiting, add);
   if (!waiting.ties) return;
-  for (const HandleState* keeper : waiting.ties->keepers) {
-    if (keeper != nullptr) add(keeper);
+  for (const Keeping* keeping : waiting.ties->keepers) {
+    if (keeping->keeper() != nullptr) add(keeping->keeper());
   }
 };
 
@@ -60,9 +61,21 @@ bool is_kept(const HandleState& handle) { return handle.ties && !handle.ties->ke
 /// A parent may keep its child, or two handles each other. Once all are closed, one has to go
 /// first.
 bool is_kept_only_in_cycles(const HandleState& handle) {
-  return std::ranges::all_of(handle.ties->keepers, [&](const HandleState* keeper) {
-    return keeper != nullptr &&
-           reaches(*keeper, waits_for, [&](const HandleState& each) { return &each == &handle; });
+  // Searched from the handle outward, where a parent is one step away however many it keeps.
+  const auto waiting_for = [](const HandleState& awaited, const auto& add) {
+    const auto add_if_waiting = [&](const HandleState* each) {
+      if (each != nullptr && !each->is_open() && each->calls == 0) add(each);
+    };
+    for (const HandleState::Parent& parent : awaited.parents) add_if_waiting(parent.handle);
+    if (!awaited.ties) return;
+    for (const Keeping& keeping : awaited.ties->keepings) {
+      if (keeping.ends_with_holder()) add_if_waiting(keeping.handle);
+    }
+  };
+  return std::ranges::all_of(handle.ties->keepers, [&](const Keeping* keeping) {
+    const HandleState* keeper = keeping->keeper();
+    return keeper != nullptr && !keeper->is_open() &&
+           reaches(handle, waiting_for, [&](const HandleState& each) { return &each == keeper; });
   });
 }
 
@@ -354,8 +367,9 @@ void Handles::drain() {
 }
 
 /// `blocked` may be the last of a cycle to have been closed or left alone.
-void Handles::reconsider_cycles(const HandleState& blocked) {
-  if (!runtime_.keepings.keeps_handles()) return;
+void Handles::reconsider_cycles(HandleState& blocked) {
+  const bool is_news = !std::exchange(blocked.is_searched, blocked.calls == 0);
+  if (!is_news || !runtime_.keepings.keeps_handles()) return;
   reaches(blocked, waits_for, [&](const HandleState& each) {
     if (each.calls == 0 && each.children.empty() && is_kept(each) && is_kept_only_in_cycles(each)) {
       reconsider(const_cast<HandleState&>(each));

@@ -54,8 +54,8 @@ struct HandleState {
   /// What few handles have.
   struct Ties {
     std::vector<HandleLock*> further_locks;
-    std::vector<HandleState*> keepers;  ///< Null for each keeping that no handle ends.
-    std::list<Keeping> keepings;
+    std::list<Keeping*> keepers;  ///< The keepings of this handle.
+    std::list<Keeping> keepings;  ///< Those that it holds.
   };
 
   const Handle* type = nullptr;
@@ -65,6 +65,7 @@ struct HandleState {
   bool is_lent = false;  ///< To a callback, or it depends on one that is.
   bool is_consumed = false;
   bool is_inherited = false;  ///< Across a fork, and dropped rather than closed.
+  bool is_searched = false;   ///< For cycles, since it was closed or last in a call.
   bool is_queued = false;
   bool is_retained = false;  ///< The host keeps its object alive until it is released.
   bool is_ordinary = true;   ///< It has one lock, and no home thread.
@@ -179,12 +180,12 @@ class HandleLocks {
   };
 
   [[nodiscard]] bool is_in_the_way(const HandleLock& lock, const ThreadState& thread) const;
-  [[nodiscard]] Result<> wait(HandleLock& lock, HandleState& handle, const ThreadState& thread,
+  [[nodiscard]] Result<> wait(HandleLock& lock, HandleState& handle, Invocation& invocation,
                               const Place& place);
   [[nodiscard]] bool would_deadlock(const HandleLock& lock, const ThreadState& thread) const;
   void suspend_holder(HandleLock& lock);
   void give_back_shared(HandleLock& lock, const Invocation& invocation);
-  [[nodiscard]] bool sleep(bool is_bounded);
+  void sleep();
   void wake();
 
   Runtime& runtime_;
@@ -240,7 +241,7 @@ class Handles {
   void mark_closed(HandleState& top, bool is_asked_for);
   void give_back(const HandleUse& use, const Invocation& invocation);
   void await_other_calls(FunctionRef<bool()> is_in_use, const HandleState& handle);
-  void reconsider_cycles(const HandleState& blocked);
+  void reconsider_cycles(HandleState& blocked);
   void unlist(HandleState& handle);
   void drain();
   void resume(std::uintptr_t cause);

@@ -22,11 +22,14 @@ Result<> check_usable(const HandleUse& use, const Place& call) {
   if (const HandleState* reserved =
           use.locks && !use.is_implied && !handle.is_ready() ? find_reserved(handle) : nullptr) {
     if (HandleLocks::held_by_other(*reserved) != nullptr) return {};  // It may end while we wait.
-    return Failure(call.parameter(*use.parameter)
-                       .fault(ErrorKind::busy,
-                              "the `{}` is reserved by an `exclusive` child that is open, or "
-                              "callback that is running",
-                              reserved->type->name));
+    const auto child = std::ranges::find_if(reserved->children, &HandleState::reserves);
+    const std::string why =
+        child != reserved->children.end()
+            ? text("it is reserved by an open `{}`; close that first", (*child)->type->name)
+            : "a callback that it keeps is running, and must not use it";
+    return Failure(
+        call.parameter(*use.parameter)
+            .fault(ErrorKind::busy, "the `{}` cannot be used: {}", reserved->type->name, why));
   }
   return {};
 }
@@ -63,8 +66,7 @@ Result<> HandleLocks::acquire(const HandleUse* uses, Invocation& invocation, con
       use = use->next;
       continue;
     }
-    auto waited =
-        wait(*obstacle, *use->handle, *invocation.thread, call.parameter(*use->parameter));
+    auto waited = wait(*obstacle, *use->handle, invocation, call.parameter(*use->parameter));
     if (!waited) return waited;
     won = obstacle;
     use = uses;  // Anything may have changed meanwhile.
@@ -113,8 +115,9 @@ bool HandleLocks::would_deadlock(const HandleLock& lock, const ThreadState& thre
   return false;
 }
 
-Result<> HandleLocks::wait(HandleLock& lock, HandleState& handle, const ThreadState& thread,
+Result<> HandleLocks::wait(HandleLock& lock, HandleState& handle, Invocation& invocation,
                            const Place& place) {
+  const ThreadState& thread = *invocation.thread;
   const auto refuse = [&](std::string_view why) {
     return Failure(place.fault(ErrorKind::busy, "the `{}` is in another thread's call{}",
                                handle.type->name, why));
@@ -129,9 +132,14 @@ Result<> HandleLocks::wait(HandleLock& lock, HandleState& handle, const ThreadSt
   ++handle.calls;
   ++lock.waiters;
   const auto turn = waiters_.insert(waiters_.end(), {thread, &lock, fork_generation()});
+  const auto deadline = std::chrono::steady_clock::now() + Runtime::patience;
   bool is_in_time = true;
   while (is_in_time && is_in_the_way(lock, thread)) {
-    is_in_time = sleep(thread.is_stray);
+    sleep();
+    // What a signal's handler raises comes out of the call in place of the error below.
+    invocation.exception = runtime_.poll_signals();
+    is_in_time = invocation.exception == nullptr &&
+                 !(thread.is_stray && std::chrono::steady_clock::now() > deadline);
   }
   waiters_.erase(turn);
   if (--lock.waiters > 0) wake();
@@ -141,8 +149,8 @@ Result<> HandleLocks::wait(HandleLock& lock, HandleState& handle, const ThreadSt
   return refuse(", which may be waiting for this callback; it was given up on");
 }
 
-/// False if `is_bounded` and the time ran out.
-bool HandleLocks::sleep(bool is_bounded) {
+/// Until a lock is given back, or it is time to look for signals.
+void HandleLocks::sleep() {
   if (signal_ && signal_->generation != fork_generation()) {
     // Its waiters did not survive the fork, so it can be neither used nor destroyed.
     [[maybe_unused]] const Signal* stranded = signal_.release();
@@ -154,9 +162,7 @@ bool HandleLocks::sleep(bool is_bounded) {
 
   const Runtime::Unlocked unlocked(runtime_);
   std::unique_lock guard(signal.mutex);
-  if (is_bounded) return signal.changed.wait_for(guard, Runtime::patience, has_changed);
-  signal.changed.wait(guard, has_changed);
-  return true;
+  signal.changed.wait_for(guard, std::chrono::milliseconds(50), has_changed);
 }
 
 void HandleLocks::wake() {

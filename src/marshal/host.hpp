@@ -69,7 +69,7 @@ concept MarshalHost = requires(
 
   // What reading gives stays valid, and in place, until the scratch ends.
   { host.read_integer(value, integer) } -> std::same_as<Read>;
-  { host.read_real(value, real) } -> std::same_as<Read>;
+  { host.read_real(value, std::declval<long double&>()) } -> std::same_as<Read>;
   { host.read_boolean(value, flag) } -> std::same_as<Read>;
   { host.read_text(value, scratch, text) } -> std::same_as<Read>;
   { host.read_buffer(value, type, scratch, view) } -> std::same_as<Read>;

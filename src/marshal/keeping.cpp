@@ -7,23 +7,6 @@
 #include "marshal/runtime.hpp"
 
 namespace isthmus {
-namespace {
-
-bool ends_with_holder(const Keeping& keeping) {
-  return keeping.parameter->anchor.kind <= Anchor::Kind::result;
-}
-
-/// What a kept handle waits for: the holder, or null if no handle's release ends the keeping.
-HandleState* keeper_of(const Keeping& keeping) {
-  return ends_with_holder(keeping) ? keeping.holder : nullptr;
-}
-
-void remove_keeper(const Keeping& keeping) {
-  std::vector<HandleState*>& keepers = keeping.handle->ties->keepers;
-  keepers.erase(std::ranges::find(keepers, keeper_of(keeping)));
-}
-
-}  // namespace
 
 std::list<Keeping>& Keepings::list_for(const Parameter& parameter, HandleState* holder) {
   if (holder != nullptr) return holder->tied().keepings;
@@ -39,7 +22,8 @@ Keeping& Keepings::begin(std::shared_ptr<const Plan> plan, const Parameter& para
 }
 
 void Keepings::keep_handle(Keeping& keeping, HandleState& handle) {
-  handle.tied().keepers.push_back(nullptr);
+  std::list<Keeping*>& keepers = handle.tied().keepers;
+  keeping.position_in_keepers = keepers.insert(keepers.end(), &keeping);
   keeping.handle = &handle;
   ++kept_handles_;
 }
@@ -49,9 +33,9 @@ void Keepings::move(Keeping& keeping, HandleState* holder) {
   destination.splice(destination.end(), *keeping.list, keeping.position);
   keeping.list = &destination;
   if (holder == keeping.holder) return;
-  if (keeping.handle != nullptr) remove_keeper(keeping);
+
   HandleState* earlier = std::exchange(keeping.holder, holder);
-  if (keeping.handle != nullptr) keeping.handle->ties->keepers.push_back(keeper_of(keeping));
+
   runtime_.move_pin(keeping.key(), earlier, holder);
 }
 
@@ -63,7 +47,7 @@ void Keepings::settle(Keeping& keeping, HandleState* holder) {
 
 void Keepings::let_go_of_handle(Keeping& keeping) {
   if (keeping.handle == nullptr) return;
-  remove_keeper(keeping);
+  keeping.handle->ties->keepers.erase(keeping.position_in_keepers);
   --kept_handles_;
   runtime_.handles.reconsider(*std::exchange(keeping.handle, nullptr));
 }
@@ -105,15 +89,11 @@ void Keepings::end_replaced(const Parameter& parameter, HandleState* holder,
 void Keepings::end_with(HandleState& holder) {
   HandleState::Ties& ties = *holder.ties;
   // Released ahead of its keepers only to break a cycle, which they must then forget.
-  while (!ties.keepers.empty()) {
-    for (Keeping& keeping : ties.keepers.back()->ties->keepings) {
-      if (keeping.handle == &holder) let_go(keeping);
-    }
-  }
+  while (!ties.keepers.empty()) let_go_of_handle(*ties.keepers.back());
   while (!ties.keepings.empty()) {
     Keeping& keeping = ties.keepings.front();
     // A process that only inherited the handle has not freed it, so C may still use these.
-    ends_with_holder(keeping) && !holder.is_inherited ? end(keeping) : move(keeping, nullptr);
+    keeping.ends_with_holder() && !holder.is_inherited ? end(keeping) : move(keeping, nullptr);
   }
 }
 

@@ -30,7 +30,13 @@ struct Keeping {
   bool has_ended = false;
   std::list<Keeping>* list = nullptr;
   std::list<Keeping>::iterator position;
+  std::list<Keeping*>::iterator position_in_keepers;
 
+  [[nodiscard]] bool ends_with_holder() const {
+    return parameter->anchor.kind <= Anchor::Kind::result;
+  }
+  /// The handle whose release ends it, if one does.
+  [[nodiscard]] const HandleState* keeper() const { return ends_with_holder() ? holder : nullptr; }
   [[nodiscard]] std::uintptr_t key() const { return reinterpret_cast<std::uintptr_t>(this); }
 };
 

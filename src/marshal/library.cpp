@@ -1,5 +1,6 @@
 #include "marshal/library.hpp"
 
+#include <dlfcn.h>
 #include <link.h>
 
 #include <algorithm>
@@ -205,7 +206,7 @@ Result<> Library::bind_symbol(Plan& plan) {
 
 Result<> Library::bind_step(const Plan& plan, Step& step) {
   const Parameter& parameter = *step.parameter;
-  const Type& type = parameter.type;
+  const Type& type = parameter.received_type();
   const bool is_received = parameter.is_result || parameter.direction == Direction::out;
   Result<const Plan*> bound = nullptr;
   if (type.kind == TypeKind::function && !is_received && parameter.computed == nullptr) {
@@ -227,6 +228,10 @@ Result<> Library::bind_callees(const Expression* expression) {
   Result<const Plan*> bound = nullptr;
   for_each_node(expression, [&](const Expression& node) {
     if (bound && node.callee != nullptr) bound = plan(*node.callee);
+    if (bound && node.variable != nullptr) {
+      if (auto address = home_of(*node.variable).address_of(*node.variable); !address)
+        bound = failure_of(address);
+    }
   });
   return bound ? Result<>() : failure_of(bound);
 }
@@ -295,7 +300,10 @@ Result<std::byte*> Library::address_of(const Variable& variable) {
     return found->second;
   auto address = linker_.find(variable.symbol);
   if (!address) return about(variable.name, std::move(address.error()));
-  return variables_[&variable] = static_cast<std::byte*>(*address);
+  auto* memory = static_cast<std::byte*>(*address);
+  // A thread-local one lies in no library's image, and has to be looked up each time.
+  if (Dl_info image{}; dladdr(memory, &image) != 0) variables_[&variable] = memory;
+  return memory;
 }
 
 const Library::MethodTable& Library::handle_methods() {

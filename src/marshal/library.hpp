@@ -43,6 +43,10 @@ class Library : public std::enable_shared_from_this<Library> {
   [[nodiscard]] Result<const Plan*> callback_plan(const Type& type, const Expression* raises,
                                                   FunctionRef<std::string()> name);
   [[nodiscard]] Result<std::byte*> address_of(const Variable& variable);
+  /// Once its address has been found.
+  [[nodiscard]] bool is_thread_local(const Variable& variable) const {
+    return !variables_.contains(&variable);
+  }
 
   /// Its functions that are also methods, by the handle that they take first.
   using MethodTable = std::unordered_map<const Handle*, std::vector<const Method*>>;

@@ -82,18 +82,18 @@ class Marshaller {
     }
   };
 
-  bool raise(Error error) {
-    host_.raise(std::move(error));
+  bool raise(const Error& error) {
+    host_.raise(error);
     return false;
   }
   /// Null after a failure.
   template <typename T>
   T* or_raise(Result<T*> result) {
-    if (!result) raise(std::move(result.error()));
+    if (!result) raise(result.error());
     return result.value_or(nullptr);
   }
-  Made refuse(Error error) {
-    host_.raise(std::move(error));
+  Made refuse(const Error& error) {
+    host_.raise(error);
     return {};
   }
 
@@ -178,7 +178,8 @@ class Marshaller {
   bool receive_all(Frame& frame, Arguments arguments, std::span<Made> row);
   Made receive(Frame& frame, const Step& step);
   Made receive_owned(Frame& frame, const Step& step, Arguments arguments);
-  Made own_handle(Frame& frame, const Step& step);
+  Made own_handles(Frame& frame, const Step& step);
+  Made own_handle(Frame& frame, const Step& step, std::uintptr_t value);
   Return fail_call(Frame& frame);
   std::span<Made> make_row(std::size_t count);
 
@@ -193,6 +194,8 @@ class Marshaller {
   // rules/objects.hpp
   Object* usable(Value owner, const Place& place);
   bool check_assignable(Value owner, const Type& type, const Place& place);
+  bool is_backed(Value owner, const PointerSlot& slot);
+  bool check_not_cs_own(Value owner, const PointerSlot& slot, const Place& place);
   Made get(Value owner, const PointerSlot& slot, const Place& place);
   Made get_pointer(Value owner, const PointerSlot& slot, const Place& place);
   bool set(Value owner, const PointerSlot& slot, Value value, const Place& place);

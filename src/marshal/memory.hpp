@@ -33,13 +33,13 @@ struct Integer {
 template <typename T>
 [[nodiscard]] T read(const void* memory) {
   T value;
-  std::memcpy(&value, memory, sizeof(T));
+  std::memcpy(&value, memory, sizeof(T));  // NOLINT(bugprone-sizeof-expression): T may point.
   return value;
 }
 
 template <typename T>
 void write(void* memory, T value) {
-  std::memcpy(memory, &value, sizeof(T));
+  std::memcpy(memory, &value, sizeof(T));  // NOLINT(bugprone-sizeof-expression)
 }
 
 [[nodiscard]] inline std::byte* read_pointer(const void* memory) {

@@ -105,7 +105,10 @@ bool Frame::operand_at(const Type& type, const std::byte* memory, Operand& value
           place.fault(ErrorKind::overflow, "{} is too large for an expression", integer.bits));
     }
   }
-  if (type.kind == TypeKind::string && type.unit_size == 1) {
+  if (type.is_character_array()) {
+    value.sort = Sort::text;
+    value.length = count_until_zero(memory, 1, type.size());
+  } else if (type.kind == TypeKind::string && type.unit_size == 1) {
     value.sort = Sort::text;
     value.is_terminated = type.length == nullptr;
   }
@@ -136,16 +139,21 @@ bool Frame::read_field(const Expression& expression, Operand& value) {
     value = Operand::of_integer(static_cast<Int128>(read_bits(field, memory).bits));
     return true;
   }
-  if (!operand_at(field.type, memory, value)) return false;
-  if (!field.type.is_sequence()) return true;
-  value.length = 0;
-  if (value.is_true()) {
-    const Struct& holder = *expression.member->holder;
-    auto* at = const_cast<std::byte*>(memory);
-    value.length = static_cast<std::size_t>(
-        std::max<Int128>(PointerSlot{field.type, at, &holder, at - field.offset}.length(), 0));
-  }
+  auto* at = const_cast<std::byte*>(memory);
+  return operand_in({field.type, at, expression.member->holder, at - field.offset}, value);
+}
+
+bool Frame::operand_in(const PointerSlot& slot, Operand& value) {
+  if (!operand_at(slot.type, slot.memory, value)) return false;
+  if (slot.type.is_sequence())
+    value.length =
+        value.is_true() ? static_cast<std::size_t>(std::max<Int128>(slot.length(), 0)) : 0;
   return true;
+}
+
+bool Frame::read_variable(const Variable& variable, Operand& value) {
+  auto address = plan.library->home_of(variable).address_of(variable);
+  return address ? operand_in({variable.type, *address}, value) : fail(std::move(address.error()));
 }
 
 bool Frame::read_length(const Expression& measured, Operand& value) {
@@ -197,7 +205,12 @@ bool Frame::call(const Expression& expression, Operand& value) {
     inner.invoke(inner.plan.address);
     is_done = inner.check_status();
     if (inner.plan.receives_owned) inner.release_owned_at_end(!is_done);
-    if (is_done && inner.operand_of(inner.plan.result, value)) return true;
+    const Step& output =
+        inner.plan.outputs.empty() ? inner.plan.result : inner.plan.steps[inner.plan.outputs[0]];
+    if (is_done && inner.operand_of(output, value) &&
+        (!output.parameter->type.is_sequence() || output.parameter->is_result ||
+         inner.measure_received(output, value.length)))
+      return true;
   }
   failure = inner.failure;
   const std::string lead = plan.name + ": ";
@@ -209,6 +222,7 @@ bool Frame::call(const Expression& expression, Operand& value) {
 bool Frame::read(const Expression& expression, Operand& value) {
   switch (expression.kind) {
     case ExpressionKind::parameter: return operand_of(plan.steps[expression.index], value);
+    case ExpressionKind::variable: return read_variable(*expression.variable, value);
     case ExpressionKind::result: return operand_of(plan.result, value);
     case ExpressionKind::field: return read_field(expression, value);
     case ExpressionKind::length: return read_length(*expression.operands[0], value);

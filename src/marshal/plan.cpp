@@ -158,7 +158,8 @@ bool has_fast_result(const Plan& plan) {
       op == Op::sized_text || (op == Op::buffer && type.element->comes_as_bytes());
   const bool is_simple = op <= Op::text || op == Op::struct_value || type.kind == TypeKind::unit ||
                          (is_copied_run && plan.result_length && plan.result.release == nullptr);
-  return is_simple && !needs_parent(plan) && plan.outputs.size() <= fast_limits::outputs &&
+  return is_simple && (plan.returns_result || plan.result.release == nullptr) &&
+         !needs_parent(plan) && plan.outputs.size() <= fast_limits::outputs &&
          plan.result_size <= fast_limits::result && plan.result_alignment == 16 &&
          plan.method->success.ok.size() == plan.ok_values.size();
 }

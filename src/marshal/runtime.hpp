@@ -94,6 +94,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// Calls `Marshaller::secure`, and gives the new call's invocation.
   [[nodiscard]] virtual Invocation& secure(FastCall& call) = 0;
   [[nodiscard]] virtual HostException make_exception(const Error& error) = 0;
+  /// Runs the host's signal handlers during a wait, and gives what one raised.
+  [[nodiscard]] virtual HostException poll_signals() { return nullptr; }
   /// Shows an exception that nothing can catch, and drops it.
   virtual void report(HostException exception, const std::string& source) = 0;
 

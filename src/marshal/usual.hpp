@@ -121,7 +121,7 @@ typename Host::Made get_usual_member(Host& host, const Object& object, const Mem
 template <typename Host>
 bool set_usual_member(Host& host, const Object& object, const Member& member,
                       typename Host::Value value) {
-  return !member.field->bits && !member.bounds_buffer &&
+  return !member.field->bits && !member.field->is_const && !member.bounds_buffer &&
          set_usual(host, object, member.field->type, member.offset, value);
 }
 

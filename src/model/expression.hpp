@@ -99,8 +99,9 @@ constexpr bool is_comparison(Operator op) {
 
 enum class ExpressionKind : std::uint8_t {
   literal,
-  name,  ///< After validation: a constant. The other names become the next five kinds.
+  name,  ///< After validation: a constant. The other names become the next six kinds.
   parameter,
+  variable,
   result,
   error_number,    ///< `errno`.
   nearest_handle,  ///< A handle type's name, in `message`.
@@ -129,6 +130,7 @@ struct Expression {
   Type* measured = nullptr;    ///< The `T` of `sizeof(T)`.
   const Type* type = nullptr;  ///< The declared type of what it names or returns, if any.
   const Member* member = nullptr;
+  const Variable* variable = nullptr;
   const Method* callee = nullptr;
 };
 

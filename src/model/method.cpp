@@ -1,5 +1,8 @@
 #include "model/method.hpp"
 
+#include <algorithm>
+#include <functional>
+
 namespace isthmus {
 namespace {
 
@@ -18,8 +21,16 @@ bool admits_one_value(const Expression& ok) {
 }  // namespace
 
 bool Method::returns_result() const {
-  if (result.type.kind == TypeKind::unit) return false;
+  if (result.type.kind == TypeKind::unit || drops_result) return false;
   return success.ok.size() != 1 || !admits_one_value(*success.ok[0]);
+}
+
+const Parameter& Method::sole_output() const {
+  const bool has_value = result.type.kind != TypeKind::unit && !drops_result &&
+                         success.ok.empty() && result.type.status == nullptr;
+  const auto is_returned = std::mem_fn(&Parameter::is_returned);
+  if (has_value || std::ranges::count_if(parameters, is_returned) != 1) return result;
+  return *std::ranges::find_if(parameters, is_returned);
 }
 
 Signature Method::signature() const {

@@ -69,6 +69,12 @@ struct Parameter {
     return direction == Direction::out && ownership == Ownership::owned &&
            type.kind == TypeKind::handle && type.handle->form == HandleForm::allocated;
   }
+  /// What its ownership word speaks of: each handle of an `out [H; n]`, or else the value.
+  [[nodiscard]] const Type& received_type() const {
+    const bool has_handles = direction == Direction::out && is_allocated() &&
+                             type.element != nullptr && type.element->kind == TypeKind::handle;
+    return has_handles ? *type.element : type;
+  }
   /// A callback's handle that becomes the script's to release.
   [[nodiscard]] bool takes_ownership() const {
     return direction == Direction::in && ownership == Ownership::owned && !is_result;
@@ -96,6 +102,7 @@ struct Method : Declaration {
   std::vector<Anchor> invalidates;
   bool blocking = false;
   bool concurrent = false;
+  bool drops_result = false;  ///< `-> _: T`.
   bool is_unsafe = false;
   bool is_export = false;
 
@@ -104,6 +111,8 @@ struct Method : Declaration {
 
   /// A result with only one successful value is not returned.
   [[nodiscard]] bool returns_result() const;
+  /// What it gives to an expression: its one `out` value, if its result is at most a status.
+  [[nodiscard]] const Parameter& sole_output() const;
   [[nodiscard]] Signature signature() const;
 
   /// Calls `visit` on each expression that a call may evaluate.

@@ -138,7 +138,8 @@ std::string spell(const Method& method) {
   }
   if (method.variadic_from) parts.emplace(parts.begin() + *method.variadic_from, "...");
   std::string spelled = text("{}({})", method.name.empty() ? "fn" : method.name, join(parts, ", "));
-  if (method.result.type.kind != TypeKind::unit) spelled += " -> " + spell(method.result);
+  if (method.result.type.kind != TypeKind::unit)
+    spelled += text(" -> {}{}", method.drops_result ? "_: " : "", spell(method.result));
   return spelled + spell_clauses(method);
 }
 

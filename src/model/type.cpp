@@ -16,6 +16,10 @@ bool Member::overlaps(const Member& other) const {
 }
 
 const Member* Struct::member(std::string_view member_name) const {
+  if (!positions.empty()) {
+    const auto position = positions.find(member_name);
+    return position == positions.end() ? nullptr : &members[position->second];
+  }
   const auto found = std::ranges::find_if(
       members, [&](const Member& each) { return each.field->name == member_name; });
   return found == members.end() ? nullptr : &*found;

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "model/scalar.hpp"
@@ -103,6 +105,7 @@ struct Field {
   std::string doc;
   Span span;
   Type type;
+  bool is_const = false;              ///< Scripts cannot assign it.
   Expression* width = nullptr;        ///< The `n` of `bits(n)`.
   std::optional<std::uint32_t> bits;  ///< `width`, evaluated.
 
@@ -139,7 +142,9 @@ struct Struct : Declaration {
   bool pins = false;
   std::uint64_t field_count = 0;  ///< Nested ones included, which bounds every walk over it.
   std::vector<Member> members;
-  Type type;  ///< This struct, by value.
+  std::unordered_map<std::string_view, std::size_t>
+      positions;  ///< In `members`, if there are many.
+  Type type;      ///< This struct, by value.
 
   [[nodiscard]] const Member* member(std::string_view member_name) const;
 };

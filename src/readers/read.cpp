@@ -124,12 +124,11 @@ class Reader {
     const auto invalid = find_invalid_utf8(source);
     const std::size_t at = std::min(invalid.value_or(source.size()), source.find('\0'));
     if (at == source.size()) return {};
-    const std::string_view before = source.substr(0, at);
+
     return fail(ErrorKind::declaration,
-                "{}:{}:{}: error: the byte {:#04x} is not UTF-8 text\n"
+                "{}:{}: error: the byte {:#04x} is not UTF-8 text\n"
                 "help: save the file as UTF-8, not as UTF-16 or in a code page such as Latin-1",
-                name, std::ranges::count(before, '\n') + 1, at - before.rfind('\n'),
-                static_cast<unsigned char>(source[at]));
+                name, position_after(source.substr(0, at)), static_cast<unsigned char>(source[at]));
   }
 
   Target target_;

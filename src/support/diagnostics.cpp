@@ -18,11 +18,26 @@ std::size_t characters_in(std::string_view bytes) {
 std::string printable(std::string_view bytes) {
   std::string shown(bytes);
   std::ranges::replace_if(
-      shown, [](char byte) { return static_cast<unsigned char>(byte) < ' '; }, ' ');
+      shown, [](char byte) { return static_cast<unsigned char>(byte) < ' ' && byte != '\n'; }, ' ');
   return shown;
 }
 
+/// A carriage return ends a line too, unless a line feed follows.
+std::size_t count_line_ends(std::string_view bytes) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    count +=
+        bytes[at] == '\n' || (bytes[at] == '\r' && !bytes.substr(at + 1).starts_with('\n')) ? 1 : 0;
+  }
+  return count;
+}
+
 }  // namespace
+
+std::string position_after(std::string_view before) {
+  return text("{}:{}", count_line_ends(before) + 1,
+              characters_in(before.substr(before.find_last_of("\r\n") + 1)) + 1);
+}
 
 void Diagnostics::error(Span span, std::string message, std::string help) {
   const auto repeats = [&](const Fault& fault) {
@@ -38,7 +53,7 @@ void Diagnostics::error(Span span, std::string message, std::string help) {
 
 std::string Diagnostics::show(const Fault& fault, std::size_t line) const {
   const std::size_t at = std::min<std::size_t>(fault.span.begin, source_.size());
-  const std::size_t line_begin = source_.substr(0, at).rfind('\n') + 1;
+  const std::size_t line_begin = source_.substr(0, at).find_last_of("\r\n") + 1;
   std::size_t first = at - std::min(at - line_begin, excerpt_reach);
   while (first < at && continues_character(source_[first])) ++first;
   std::size_t last = at + std::min(source_.substr(at, excerpt_reach).find_first_of("\r\n"),
@@ -51,10 +66,10 @@ std::string Diagnostics::show(const Fault& fault, std::size_t line) const {
       characters_in(source_.substr(at, std::clamp<std::size_t>(fault.span.end, at, last) - at));
   std::string shown =
       text("{}:{}:{}: error: {}\n{:>5} | {}\n      | {}{}", name_, line, column, fault.message,
-           line, printable(source_.substr(first, last - first)), std::string(indent, ' '),
+           line, source_.substr(first, last - first), std::string(indent, ' '),
            std::string(std::max<std::size_t>(width, 1), '^'));
   if (!fault.help.empty()) shown += text("\nhelp: {}", fault.help);
-  return shown;
+  return printable(shown);
 }
 
 Failure Diagnostics::failure() {
@@ -64,7 +79,7 @@ Failure Diagnostics::failure() {
   std::size_t counted_to = 0;
   for (const Fault& fault : faults_) {
     const std::string_view passed = source_.substr(counted_to, fault.span.begin - counted_to);
-    line += static_cast<std::size_t>(std::ranges::count(passed, '\n'));
+    line += count_line_ends(passed);
     counted_to += passed.size();
     shown.push_back(show(fault, line));
   }

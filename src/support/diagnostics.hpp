@@ -18,6 +18,9 @@ struct Span {
   [[nodiscard]] bool empty() const { return begin == end; }
 };
 
+/// The "line:column" of what follows `before`.
+[[nodiscard]] std::string position_after(std::string_view before);
+
 class Diagnostics {
  public:
   /// Later faults are only counted, so that a file of the wrong kind is refused quickly.

@@ -3,7 +3,6 @@
 import re
 
 import pytest
-
 from harness import ROOT, cli, lua, output_of, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -83,10 +83,10 @@ Callback* Marshaller<Host>::lasting_callback(const Plan& plan, Value function, c
   const Runtime::LastingKey key{&plan, identity.code, identity.context,
                                 plan.same_thread ? this_thread_id() : 0};
   if (const auto found = lasting.find(key); found != lasting.end()) return found->second;
+  // First, since a host may jump out of it.
+  host_.pin_globally(reinterpret_cast<std::uintptr_t>(host_.reference(function)), function);
   Callback* callback = new_callback(plan, function, Lifetime::lasting);
-  if (callback == nullptr) return nullptr;
-  host_.pin_globally(reinterpret_cast<std::uintptr_t>(callback), function);
-  return lasting[key] = callback;
+  return callback != nullptr ? lasting[key] = callback : nullptr;
 }
 
 template <MarshalHost Host>

@@ -49,7 +49,7 @@ auto Marshaller<Host>::show_parameter(Frame& frame, const Step& step) -> Made {
   if (step.op <= Op::boolean) return make_word(host_, step.scalar, frame.record + step.offset);
   const Place place = frame.place.parameter(parameter);
   if (parameter.type.access == Access::mut) return lend(frame, step, place);
-  if (parameter.takes_ownership()) return own_handle(frame, step);
+  if (parameter.takes_ownership()) return own_handle(frame, step, frame.owned_value(step));
   if (frame.memory_of(step) == nullptr) return refuse(place.unexpected_null(parameter.type));
   return receive(frame, step);
 }

@@ -76,7 +76,7 @@ auto Marshaller<Host>::fail_call(Frame& frame) -> Return {
   if (HostException exception = std::exchange(call_.invocation.exception, nullptr)) {
     host_.rethrow(exception);
   } else {
-    raise(std::move(*frame.failure));
+    raise(*frame.failure);
   }
   return host_.failed();
 }
@@ -123,7 +123,8 @@ bool Marshaller<Host>::receive_all(Frame& frame, Arguments arguments, std::span<
     borrowing_ =
         parameter.ownership == Ownership::borrowed ? Borrowing::from_lender : Borrowing::refused;
     const bool is_handle = parameter.type.kind == TypeKind::handle;
-    made = is_handle && parameter.ownership == Ownership::owned
+    made = parameter.received_type().kind == TypeKind::handle &&
+                   parameter.ownership == Ownership::owned
                ? receive_owned(frame, step, arguments)
                : receive(frame, step);
     lender_ = nullptr;
@@ -145,16 +146,18 @@ auto Marshaller<Host>::receive(Frame& frame, const Step& step) -> Made {
   const std::byte* memory = frame.memory_of(step);
   if (!type.is_sequence()) return load(type, memory, place);
   std::size_t length = 0;
-  if (!frame.measure_received(step, length)) return refuse(std::move(*frame.failure));
+  if (!frame.measure_received(step, length)) return refuse(*frame.failure);
   return load_pointee(type, read_pointer(memory), length, place);
 }
 
 template <MarshalHost Host>
 auto Marshaller<Host>::receive_owned(Frame& frame, const Step& step, Arguments arguments) -> Made {
-  Made made = own_handle(frame, step);
+  const Parameter& parameter = *step.parameter;
+  if (parameter.is_allocated()) return own_handles(frame, step);
+  Made made = own_handle(frame, step, frame.owned_value(step));
   HandleState* handle = made ? host_.handle_of(made) : nullptr;
   std::uintptr_t key = 0;
-  for (const Anchor& anchor : step.parameter->needs) {
+  for (const Anchor& anchor : parameter.needs) {
     HandleState* parent = frame.slots[anchor.index].handle;
     if (handle == nullptr || parent == nullptr) continue;
     host_.pin(made, ++key, arguments[frame.plan.steps[anchor.index].argument]);
@@ -164,21 +167,39 @@ auto Marshaller<Host>::receive_owned(Frame& frame, const Step& step, Arguments a
 }
 
 template <MarshalHost Host>
-auto Marshaller<Host>::own_handle(Frame& frame, const Step& step) -> Made {
-  const Parameter& parameter = *step.parameter;
-  const Handle& type = *parameter.type.handle;
-  const std::uintptr_t value = frame.owned_value(step);
-  if (value == 0 && step.scalar == Scalar::pointer) {
-    return load_pointee(parameter.type, nullptr, 0, frame.place.parameter(parameter));
+auto Marshaller<Host>::own_handles(Frame& frame, const Step& step) -> Made {
+  std::size_t count = 0;
+  if (!frame.measure_received(step, count)) return refuse(*frame.failure);
+  const Type& element = step.parameter->received_type();
+  const std::byte* values = read_pointer(frame.record + step.offset);
+  Made list = host_.make_list(count);
+  for (std::size_t index = 0; list && index < count; ++index) {
+    const typename Host::Scope scope(host_);
+    Made made = own_handle(
+        frame, step,
+        static_cast<std::uintptr_t>(read_word(element.scalar, values + (index * element.size()))));
+    if (!made) return {};
+    host_.set_item(list, index, std::move(made));
   }
+  return list;
+}
+
+template <MarshalHost Host>
+auto Marshaller<Host>::own_handle(Frame& frame, const Step& step, std::uintptr_t value) -> Made {
+  const Parameter& parameter = *step.parameter;
+  const Type& type = parameter.received_type();
   Slot& slot = frame.slot_of(step);
-  Made made = parameter.allocates_handle() ? host_.recall(slot.held)
-                                           : host_.make_handle(library_->home_of(type), type);
+  if (value == 0 && type.scalar == Scalar::pointer) {
+    ++slot.taken;
+    return load_pointee(type, nullptr, 0, frame.place.parameter(parameter));
+  }
+  Made made = parameter.allocates_handle()
+                  ? host_.recall(slot.held)
+                  : host_.make_handle(library_->home_of(*type.handle), *type.handle);
   if (!made) return made;
-  HandleState& handle = *host_.handle_of(made);
-  call_.runtime().handles.open_owned(handle, type, value,
+  call_.runtime().handles.open_owned(*host_.handle_of(made), *type.handle, value,
                                      step.release != nullptr ? step.release->share() : nullptr);
-  slot.handle = &handle;
+  ++slot.taken;
   return made;
 }
 

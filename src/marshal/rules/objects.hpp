@@ -93,9 +93,39 @@ Object* Marshaller<Host>::usable(Value owner, const Place& place) {
   if (object->is_usable()) [[likely]]
     return object;
   raise(place.fault(ErrorKind::closed,
-                    "{} is no longer valid: its handle is closed, or its callback has returned",
-                    isthmus::describe(*object)));
+                    "{} is closed, or the callback that it was lent to has returned",
+                    describe(owner)));
   return nullptr;
+}
+
+/// Whether the pointer is still one that a script stored, and not C's own.
+template <MarshalHost Host>
+bool Marshaller<Host>::is_backed(Value owner, const PointerSlot& slot) {
+  const typename Host::Scope scope(host_);
+  const Made backing = host_.pinned(owner, pin_key(slot.memory, Pin::backing));
+  if (!backing) return false;
+  const HandleState* handle =
+      slot.type.kind == TypeKind::reference ? nullptr : host_.handle_of(backing);
+  if (handle != nullptr)
+    return handle->value == static_cast<std::uintptr_t>(read_word(slot.type.scalar, slot.memory));
+  const std::byte* pointer = read_pointer(slot.memory);
+  Elements bytes;
+  return extent_of(backing, bytes) ? bytes.reaches(pointer)
+                                   : host_.guarded_address(backing) == pointer;
+}
+
+/// A handle's release may free what C put in its fields, so that is not a script's to replace.
+template <MarshalHost Host>
+bool Marshaller<Host>::check_not_cs_own(Value owner, const PointerSlot& slot, const Place& place) {
+  const auto is_replaceable = [&](const PointerSlot& each) {
+    const bool leads_to_memory = each.type.is_sequence() || each.type.kind == TypeKind::reference;
+    return !leads_to_memory || each.in_union || read_pointer(each.memory) == nullptr ||
+           is_backed(owner, each);
+  };
+  return host_.object_of(owner)->root->handle == nullptr ||
+         for_each_pointer(slot, 1, is_replaceable) ||
+         raise(place.located(ErrorKind::value,
+                             "C set this pointer, and may free it, so it cannot be replaced"));
 }
 
 template <MarshalHost Host>
@@ -107,15 +137,7 @@ auto Marshaller<Host>::get_pointer(Value owner, const PointerSlot& slot, const P
   // Fields start as zero, whether or not C may leave them so.
   if (word == 0 && type.scalar == Scalar::pointer) return host_.make_null();
 
-  bool is_ours = false;
-  if (const Made backing = host_.pinned(owner, pin_key(slot.memory, Pin::backing))) {
-    const HandleState* handle =
-        type.kind == TypeKind::reference ? nullptr : host_.handle_of(backing);
-    Elements bytes;
-    is_ours = handle != nullptr           ? handle->value == word
-              : extent_of(backing, bytes) ? bytes.reaches(pointer)
-                                          : host_.guarded_address(backing) == pointer;
-  }
+  const bool is_ours = is_backed(owner, slot);
   if (Made stored = is_ours ? host_.pinned(owner, pin_key(slot.memory, Pin::stored)) : Made{}) {
     return stored;
   }
@@ -184,7 +206,8 @@ bool Marshaller<Host>::set(Value owner, const PointerSlot& slot, Value value, co
     return true;
   }
   const Made holder = hold_converted(type, value, place);
-  if (!holder || !check_assignable(owner, type, place)) return false;
+  if (!holder || !check_assignable(owner, type, place) || !check_not_cs_own(owner, slot, place))
+    return false;
   std::byte* converted = host_.object_of(holder)->data;
   if (slot.sibling(type.length) != nullptr) {
     Int128 count = 0;
@@ -223,6 +246,7 @@ bool Marshaller<Host>::set_member(Value owner, const Member& member, Value value
   const Place place = subject.field(field);
   const Object* object = usable(owner, place);
   if (object == nullptr) return false;
+  if (field.is_const) return raise(place.located(ErrorKind::attribute, "it is `const`"));
   library_ = object->library;
   const PointerSlot slot = slot_of(member, object->data, object->in_union);
   if (!field.bits && !member.bounds_buffer) return set(owner, slot, value, place);
@@ -305,7 +329,8 @@ auto Marshaller<Host>::get_variable(Library& library, const Variable& variable) 
   std::byte* memory = or_raise(library.address_of(variable));
   if (memory == nullptr) return {};
   const bool is_array = type.kind == TypeKind::array && !type.is_character_array();
-  if ((!is_array && type.kind != TypeKind::structure) || !is_writable(memory)) {
+  if ((!is_array && type.kind != TypeKind::structure) || !is_writable(memory) ||
+      library.is_thread_local(variable)) {
     return load(type, memory, Place::of(variable.name));
   }
   Made view =

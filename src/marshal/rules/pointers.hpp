@@ -19,7 +19,8 @@ bool Marshaller<Host>::view_text(const Type& type, Value value, const Place& pla
   if (read == Read::raised) return false;
   if (read == Read::mismatch) return mismatch(type, value, place);
   if (read == Read::invalid || (type.unit_size > 1 && find_invalid_utf8(bytes))) {
-    return raise(place.located(ErrorKind::value, "the text is not valid Unicode"));
+    return raise(
+        place.located(ErrorKind::value, "the text is not valid Unicode; pass it as bytes"));
   }
   if (const std::size_t at = type.length == nullptr ? bytes.find('\0') : bytes.npos;
       at != bytes.npos) {
@@ -48,10 +49,14 @@ bool Marshaller<Host>::view_buffer(const Type& type, Value value, const Place& p
     const Read read = host_.read_buffer(value, element, scratch_, view);
     if (read == Read::raised) return false;
     if (read == Read::invalid) {
-      return raise(place.fault(ErrorKind::value, "{} is not contiguous in C's order; pass a copy",
-                               describe(value)));
+      return raise(
+          place.fault(ErrorKind::value, "{} is not contiguous in C's order", describe(value)));
     }
-    if (read == Read::mismatch || !view.holds(element)) return mismatch(type, value, place);
+    if (read == Read::mismatch) return mismatch(type, value, place);
+    if (!view.holds(element)) {
+      return raise(place.fault(ErrorKind::type, "expected elements of `{}` for `{}`, got {}",
+                               spell(element), spell(type), describe(value)));
+    }
     if (type.access == Access::mut && !view.is_writable) {
       return raise(place.mismatch(type, describe(value) + ", which is read-only"));
     }

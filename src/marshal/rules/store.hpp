@@ -60,7 +60,7 @@ bool Marshaller<Host>::to_integer(const Type& type, const IntegerRange& range, V
 template <MarshalHost Host>
 bool Marshaller<Host>::store_real(const Type& type, Value value, std::byte* memory,
                                   const Place& place) {
-  double real = 0;
+  long double real = 0;
   Integer whole;
   // A `long double` holds every 64-bit integer exactly, which a double on the way would not.
   Read read = type.size() > 8 ? host_.read_integer(value, whole) : Read::mismatch;
@@ -72,10 +72,6 @@ bool Marshaller<Host>::store_real(const Type& type, Value value, std::byte* memo
         place.fault(ErrorKind::overflow, "the number is out of range for `{}`", spell(type)));
   }
   if (read == Read::raised) return false;
-  if (type.scalar == Scalar::f64) {
-    write(memory, real);
-    return true;
-  }
   const long double exact = is_integer ? whole.to_real() : real;
   return write_real(type.scalar, memory, exact) || raise(place.out_of_range(exact, type));
 }

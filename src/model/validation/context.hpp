@@ -26,6 +26,7 @@ struct Scope {
   const Type* result = nullptr;  ///< Set once the call has returned.
   bool in_status = false;        ///< `errno`, and the names of handle types.
   bool may_call = false;
+  bool is_skipped = false;  ///< A constant condition rules it out, so it is never evaluated.
 };
 
 struct Context {
@@ -52,6 +53,15 @@ struct Context {
     return true;
   }
 
+  /// Offers `nearest` the names, until that would make a large, faulty file slow to refuse.
+  template <typename Table>
+  void suggest_from(const Table& table, NearestMatch& nearest) {
+    constexpr std::size_t most_comparisons = 500'000;
+    if (comparisons_ > most_comparisons) return;
+    comparisons_ += table.size();
+    for (const auto& entry : table) nearest.consider(entry.first);
+  }
+
   /// Counts every recursion through definitions against one limit, which bounds the stack.
   [[nodiscard]] bool descend(Span span);
   void ascend() { --depth_; }
@@ -65,6 +75,7 @@ struct Context {
   bool report_cycle(const Declaration& declaration, Span use);
 
   std::unordered_map<const Declaration*, bool> defined_;
+  std::size_t comparisons_ = 0;
   std::uint32_t depth_ = 0;
 };
 

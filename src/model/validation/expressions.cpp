@@ -76,9 +76,7 @@ Sort report_unknown_name(Context& context, const Expression& expression, const S
   if (scope.method != nullptr) {
     for (const Parameter& parameter : scope.method->parameters) nearest.consider(parameter.name);
   }
-  if (context.diagnostics.has_room()) {
-    for (const auto& [known, constant] : context.names.constants) nearest.consider(known);
-  }
+  context.suggest_from(context.names.constants, nearest);
   context.error(expression.span, text("unknown name `{}`", name),
                 nearest.suggestion(scope.method != nullptr ? "name a parameter, or a `const`"
                                                            : "only a `const` can stand here"));
@@ -112,6 +110,11 @@ Sort bind_name(Context& context, Expression& expression, const Scope& scope) {
     if (type != nullptr && type->kind == TypeKind::handle) {
       return take_type(expression, ExpressionKind::nearest_handle, *type);
     }
+  }
+  if (const auto found = context.names.variables.find(name);
+      scope.may_call && found != context.names.variables.end()) {
+    expression.variable = found->second;
+    return take_type(expression, ExpressionKind::variable, found->second->type);
   }
   if (name == "null") return take_value(expression, Operand::of_address(nullptr));
   if (name == "true" || name == "false") {
@@ -176,7 +179,20 @@ Sort require_all(Context& context, const Expression& expression, bool reals_too)
   return sort;
 }
 
-Sort bind_equality(Context& context, const Expression& left, const Expression& right) {
+/// `size == -1` means what it does in C, where the constant takes the unsigned type.
+void wrap_for(const Expression& other, Expression& constant) {
+  const Type* type = other.type;
+  if (type == nullptr || !type->is_integer() || is_signed(type->scalar) || type->size() > 8 ||
+      !constant.is_constant)
+    return;
+  const Int128 modulus = Int128{1} << bits_of(type->scalar);
+  if (constant.value.integer < 0 && constant.value.integer >= -modulus / 2)
+    constant.value.integer += modulus;
+}
+
+Sort bind_equality(Context& context, Expression& left, Expression& right) {
+  wrap_for(left, right);
+  wrap_for(right, left);
   const auto is_address = [](const Expression& side) {
     return side.sort == Sort::address || side.sort == Sort::text ||
            (side.sort == Sort::integer && side.is_constant);
@@ -223,8 +239,10 @@ Sort bind_conditional(Context& context, const Expression& expression) {
 
 /// An expression has no host to hand values to, nor any host function to offer.
 bool can_be_called_inline(const Method& callee) {
-  const auto is_simple = [](const Parameter& parameter) {
+  const auto is_simple = [&](const Parameter& parameter) {
     return parameter.computed != nullptr ||
+           (&parameter == &callee.sole_output() && parameter.direction == Direction::out &&
+            parameter.type.handle == nullptr) ||
            (parameter.direction == Direction::in && parameter.ownership == Ownership::unstated &&
             parameter.type.kind != TypeKind::function);
   };
@@ -239,9 +257,7 @@ Sort report_unknown_callee(Context& context, const Expression& expression) {
   NearestMatch nearest(expression.name);
   nearest.consider("len");
   nearest.consider("sizeof");
-  if (context.diagnostics.has_room()) {
-    for (const auto& [name, method] : context.names.methods) nearest.consider(name);
-  }
+  context.suggest_from(context.names.methods, nearest);
   context.error(expression.span, text("unknown function `{}`", expression.name),
                 nearest.suggestion("declare it with `extern fn`"));
   return Sort::faulty;
@@ -257,7 +273,7 @@ Sort bind_call(Context& context, Expression& expression, const Scope& scope) {
     context.error(expression.span, text("a constant cannot call `{}`", callee.name));
   } else if (!can_be_called_inline(callee)) {
     context.error(expression.span, text("an expression cannot call `{}`", callee.name),
-                  "it takes a callback, changes ownership or has `out` values");
+                  "it takes a callback, changes ownership, or gives more than one value");
   } else if (expression.operands.size() != wanted) {
     context.error(expression.span,
                   text("`{}` takes {}, not {}", callee.name, counted(wanted, "argument"),
@@ -269,17 +285,30 @@ Sort bind_call(Context& context, Expression& expression, const Scope& scope) {
       if (parameter.is_visible()) check_assignable(context, **argument++, parameter.type);
     }
     expression.callee = &callee;
-    return take_type(expression, ExpressionKind::call, callee.result.type);
+    return take_type(expression, ExpressionKind::call, callee.sole_output().type);
   }
   return Sort::faulty;
+}
+
+bool is_ruled_out(const Expression& expression, std::size_t operand) {
+  if (operand == 0 || !expression.operands[0]->is_constant) return false;
+  const bool holds = expression.operands[0]->value.is_true();
+  if (expression.kind == ExpressionKind::conditional) return holds == (operand == 2);
+  return expression.kind == ExpressionKind::binary &&
+         expression.op == (holds ? Operator::logical_or : Operator::logical_and);
 }
 
 /// For the kinds whose operands are plain values.
 Sort bind_combination(Context& context, Expression& expression, const Scope& scope) {
   bool is_sound = true;
-  for (Expression* operand : expression.operands) {
-    if (bind(context, *operand, scope) == Sort::nothing) mismatch(context, *operand, "a value");
-    is_sound &= operand->sort != Sort::faulty && operand->sort != Sort::nothing;
+  bool is_constant = true;
+  for (std::size_t index = 0; index < expression.operands.size(); ++index) {
+    Expression& operand = *expression.operands[index];
+    Scope inner = scope;
+    inner.is_skipped |= is_ruled_out(expression, index);
+    if (bind(context, operand, inner) == Sort::nothing) mismatch(context, operand, "a value");
+    is_sound &= operand.sort != Sort::faulty && operand.sort != Sort::nothing;
+    is_constant &= operand.is_constant || is_ruled_out(expression, index);
   }
   if (!is_sound) return Sort::faulty;
   if (expression.kind == ExpressionKind::length) return bind_len(context, expression);
@@ -288,8 +317,7 @@ Sort bind_combination(Context& context, Expression& expression, const Scope& sco
   expression.sort = expression.kind == ExpressionKind::conditional
                         ? bind_conditional(context, expression)
                         : bind_operator(context, expression);
-  if (expression.sort == Sort::faulty ||
-      !std::ranges::all_of(expression.operands, &Expression::is_constant)) {
+  if (expression.sort == Sort::faulty || !is_constant || scope.is_skipped) {
     return expression.sort;
   }
   ConstantFolder folder(context);
@@ -342,7 +370,8 @@ void check_scalar(Context& context, const Expression& value, const Type& type) {
 Sort sort_of(const Type& type) {
   if (is_faulty(type)) return Sort::faulty;
   if (type.kind == TypeKind::unit) return Sort::nothing;
-  if (type.kind == TypeKind::string && type.unit_size == 1) return Sort::text;
+  if ((type.kind == TypeKind::string && type.unit_size == 1) || type.is_character_array())
+    return Sort::text;
   if (type.scalar == Scalar::pointer) return Sort::address;
   return is_real(type.scalar) ? Sort::real : Sort::integer;
 }

@@ -135,8 +135,9 @@ void check_parameter(Context& context, const Method& method, std::uint32_t index
   check_direction(context, parameter);
   if (parameter.direction != Direction::out) check_length_reaches_c(context, method, index);
   if (parameter.used != nullptr && !parameter.is_allocated()) {
-    context.error(parameter.used->span, "`used` is for an `out` buffer or string that we allocate",
-                  "write `out used(…) [T; n]` or `out used(…) string(n)`");
+    context.error(
+        parameter.used->span, "`used` is for an `out` buffer or string that we allocate",
+        "write `out used(…) [T; n]`; for C's own pointer, `out ref [T; n]` or `out ref string(n)`");
   }
 }
 
@@ -177,6 +178,14 @@ void mark_lengths(Method& method) {
   }
 }
 
+bool is_never_negative_test(const Expression& ok) {
+  if (ok.kind != ExpressionKind::binary || ok.op != Operator::greater_equal) return false;
+  const Expression& tested = *ok.operands[0];
+  return tested.kind == ExpressionKind::result && tested.type->is_integer() &&
+         !is_signed(tested.type->scalar) && ok.operands[1]->is_constant &&
+         !ok.operands[1]->value.is_true();
+}
+
 void settle_success(Context& context, Method& method) {
   Success& success = method.success;
   const Type& result = method.result.type;
@@ -205,7 +214,10 @@ void settle_success(Context& context, Method& method) {
 void bind_success(Context& context, Success& success, const Scope& scope) {
   for (Expression* ok : success.ok) {
     bind_condition(context, *ok, scope);
-    if (ok->is_constant) {
+    if (is_never_negative_test(*ok)) {
+      context.error(ok->span, "the result is unsigned, so this can never fail",
+                    "declare it signed, or write `ok(result != -1)`");
+    } else if (ok->is_constant) {
       check_assignable(context, *ok, *scope.result);
     } else if (ok->sort != Sort::faulty && success.ok.size() > 1) {
       context.error(ok->span, "`ok` takes a list of constants, or one condition",

@@ -32,7 +32,8 @@ class PublicNames {
     declaration.public_name = public_name_of(declaration.name, manifest_.prefixes);
     declaration.manifest = &manifest_;
     const std::string& name = declaration.public_name;
-    if (role != Role::type && (name == "types" || (name == "unsafe" && has_unsafe_))) {
+    if (is_hosts_own(name) ||
+        (role != Role::type && (name == "types" || (name == "unsafe" && has_unsafe_)))) {
       diagnostics_.error(declaration.span, text("the library keeps the name `{}` for itself", name),
                          "rename it; `symbol(\"…\")` names the C symbol");
     }
@@ -56,7 +57,7 @@ class PublicNames {
                            ? text("`{}` is declared twice", one.name)
                            : text("`{}` and `{}` have the same public name, `{}`", one.name,
                                   other.name, one.public_name),
-                       "rename one of them; `symbol(\"…\")` names a function's C symbol");
+                       "rename one of them; a function can keep its C name in `symbol(\"…\")`");
   }
 
   const Manifest& manifest_;
@@ -100,7 +101,10 @@ Names::Names(Manifest& manifest, Diagnostics& diagnostics) {
     public_names.claim(constant, Role::value);
     constants.emplace(constant.name, &constant);
   }
-  for (Variable& variable : manifest.variables) public_names.claim(variable, Role::value);
+  for (Variable& variable : manifest.variables) {
+    public_names.claim(variable, Role::value);
+    variables.emplace(variable.name, &variable);
+  }
   methods.reserve(manifest.methods.size());
   for (Method& method : manifest.methods) {
     public_names.claim(method, Role::function);

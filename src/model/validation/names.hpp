@@ -20,8 +20,14 @@ struct Names {
 
   std::unordered_map<std::string_view, TypeDeclaration> types;
   std::unordered_map<std::string_view, const Constant*> constants;
+  std::unordered_map<std::string_view, const Variable*> variables;
   std::unordered_map<std::string_view, const Method*> methods;
 };
+
+/// Such as `__doc__`.
+[[nodiscard]] inline bool is_hosts_own(std::string_view name) {
+  return name.size() > 4 && name.starts_with("__") && name.ends_with("__");
+}
 
 /// The types that need no declaration, other than the scalars.
 [[nodiscard]] std::span<const std::string_view> built_in_type_names();

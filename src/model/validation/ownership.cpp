@@ -92,9 +92,20 @@ void check_passed(Context& context, Method& method, Parameter& parameter) {
   }
 }
 
+void check_release(Context& context, const std::string& name, Span span) {
+  const auto declared = context.names.methods.find(name);
+  if (declared == context.names.methods.end() ||
+      std::ranges::count_if(declared->second->parameters, &Parameter::is_visible) == 1)
+    return;
+  context.error(span, text("`{}` cannot release it: a release takes only the value", name),
+                "give its other parameters an `= expr`");
+}
+
 void check_received_handle(Context& context, Method& method, Parameter& value) {
-  const Handle& handle = *value.type.handle;
-  const bool is_out = value.direction == Direction::out;
+  const Handle& handle = *value.received_type().handle;
+  const bool is_out = value.direction == Direction::out && !value.is_allocated();
+  if (value.ownership == Ownership::owned && value.release.empty())
+    check_release(context, handle.release, value.span);
   if (value.ownership == Ownership::unstated) {
     context.error(value.type.span, text("who owns this `{}`?", handle.name),
                   "write `owned`, `borrowed(x)` or `borrowed(forever)`");
@@ -115,7 +126,8 @@ void check_received_handle(Context& context, Method& method, Parameter& value) {
 /// Words on a result or an `out` value.
 void check_received(Context& context, Method& method, Parameter& value) {
   const Ownership ownership = value.ownership;
-  const TypeKind kind = value.type.kind;
+  const TypeKind kind = value.received_type().kind;
+  check_release(context, value.release, value.span);
   const bool is_copied =
       !value.is_allocated() && (value.type.is_sequence() || kind == TypeKind::reference);
   if (ownership != Ownership::unstated && ownership != Ownership::owned &&

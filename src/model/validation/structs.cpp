@@ -37,15 +37,25 @@ void check_bit_field(Context& context, Field& field) {
 
 void resolve_field(Context& context, const Struct& structure, Field& field) {
   Type& type = field.type;
+  if (is_hosts_own(field.name))
+    context.error(field.span, text("hosts keep the name `{}` for themselves", field.name),
+                  "rename it");
   if (type.kind == TypeKind::buffer && field_named_by(structure, type.length) != nullptr) {
-    context.error(type.span, "an inline array has a constant length",
-                  text("for a pointer, write `ref {0}` or `mut {0}`", spell(type)));
+    context.error(
+        type.span, "an inline array has a constant length",
+        text("for a pointer, write `ref {0}` or `mut {0}`; a flexible array member is `[T; 0]`",
+             spell(type)));
     type.kind = TypeKind::named;
     return;
   }
   resolve(context, type, Position::in_place);
   if (complete(context, type)) check_storable(context, type, "a field");
   if (field.width != nullptr) check_bit_field(context, field);
+  if (field.is_const && (type.kind == TypeKind::structure ||
+                         (type.kind == TypeKind::array && !type.is_character_array()))) {
+    context.error(field.span, "a struct or an array cannot be `const` as a whole",
+                  "mark its fields, or hide it as `_`");
+  }
 }
 
 void bind_sibling(Context& context, const Struct& structure, Expression& name) {
@@ -101,7 +111,7 @@ bool summarize(Context& context, Struct& structure) {
 }
 
 void list_members(Context& context, Struct& structure) {
-  std::unordered_set<std::string_view> seen;
+  std::unordered_map<std::string_view, std::size_t> positions;
   std::unordered_set<const Field*> bounds;
   for (const Field& field : structure.fields) {
     for (const Expression* bound : {field.type.length, field.type.position}) {
@@ -111,7 +121,7 @@ void list_members(Context& context, Struct& structure) {
     }
   }
   const auto add = [&](const Field& own, Member member) {
-    if (!seen.insert(member.field->name).second) {
+    if (!positions.emplace(member.field->name, structure.members.size()).second) {
       return context.error(
           own.span, text("`{}` has two fields named `{}`", structure.name, member.field->name),
           "rename one, or hide it as `_`");
@@ -130,6 +140,8 @@ void list_members(Context& context, Struct& structure) {
       for (const Member& inner : field.type.structure->members) add(field, inner);
     }
   }
+  constexpr std::size_t most_searched = 12;
+  if (positions.size() > most_searched) structure.positions = std::move(positions);
 }
 
 void define_struct(Context& context, Struct& structure) {

@@ -22,6 +22,7 @@ constexpr auto habits = std::to_array<Habit>({
     {"unsigned", "write `c_uint`"},
     {"char", "write `c_char`, or `string` for text"},
     {"void", "write `Unit` or leave the result out; `void *` is `Ptr`"},
+    {"c_schar", "write `i8`"},
     {"size_t", "write `usize`"},
     {"ssize_t", "write `isize`"},
     {"str", "write `string`"},
@@ -47,7 +48,7 @@ void report_unknown_type(Context& context, const Type& type) {
     NearestMatch nearest(type.name);
     for (const std::string_view name : Target::scalar_names()) nearest.consider(name);
     for (const std::string_view name : built_in_type_names()) nearest.consider(name);
-    for (const auto& [name, declaration] : context.names.types) nearest.consider(name);
+    context.suggest_from(context.names.types, nearest);
     help = nearest.suggestion("declare it with `type`, `struct`, `enum` or `handle`");
   }
   context.error(type.span, text("unknown type `{}`", type.name), help);
@@ -82,6 +83,7 @@ void resolve_name(Context& context, Type& type) {
   Type use = std::move(type);
   type = *meaning;
   type.name = std::move(use.name);
+  if (type.kind == TypeKind::structure) type.depth = 0;  // It counts only by value: see `complete`.
   type.span = use.span;
   type.nullable |= use.nullable;
   type.same_thread |= use.same_thread;
@@ -128,7 +130,7 @@ void check_modifiers(Context& context, const Type& type) {
   if (type.nullable && (type.scalar != Scalar::pointer || type.kind == TypeKind::unit ||
                         type.kind == TypeKind::structure || type.kind == TypeKind::array)) {
     context.error(type.span, text("`{}` is not a pointer, so it cannot be null", spell(type)),
-                  "remove the `?`, or point to the value with `ref`");
+                  "remove the `?`, or use `ref`; a callback that may be null is `(fn(…) -> R)?`");
   }
   if (type.same_thread && type.kind != TypeKind::function) {
     context.error(type.span, "`same_thread` is for callbacks", "put it before `fn`");

@@ -36,6 +36,7 @@ void Parser::parse_declaration() {
   std::string help = at("fn")         ? "write `extern fn`"
                      : is_c_prototype ? ""
                                       : nearest_of(declaration_words);
+  if (at("#")) help = "there is no preprocessor; a constant is `const NAME = 1`";
   if (help.empty()) help = "a function is declared as `extern fn name(x: c_int) -> c_int`";
   if (next_.kind == TokenKind::word) draft_.unreadable.emplace(next_.text);
   expected("a declaration", help);
@@ -149,6 +150,7 @@ Field Parser::parse_field() {
   Field field{
       .name = std::string(token.text), .doc = lexer_.documentation(token.doc), .span = token.span};
   if (!accept(":")) expected("`:`", "a field is written `name: type`");
+  field.is_const = accept("const");
   if (next_.text == "(" && accept("bits")) field.width = parse_parenthesized();
   field.type = parse_type();
   return field;

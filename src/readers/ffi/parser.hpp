@@ -36,7 +36,7 @@ class Parser {
   [[nodiscard]] bool at(std::string_view text) const { return !failed_ && token_.text == text; }
   [[nodiscard]] bool at(TokenKind kind) const { return !failed_ && token_.kind == kind; }
   bool accept(std::string_view text);
-  void expect(std::string_view text);
+  void expect(std::string_view symbol);
   Token expect_name(std::string_view what);
   std::string expect_string(std::string_view what);
   void syntax_error(Span span, std::string message, std::string help = {});

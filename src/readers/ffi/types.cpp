@@ -21,6 +21,7 @@ void Parser::parse_signature(Method& method) {
   expect("(");
   list_until(")", [&] { parse_parameter(method); });
   if (!accept("->")) return;
+  method.drops_result = !method.name.empty() && next_.text == ":" && accept("_") && accept(":");
   const Span first = token_.span;
   parse_words_and_type(method.result);
   method.result.span = span_from(first);
@@ -35,7 +36,8 @@ void Parser::parse_parameter(Method& method) {
   }
   const Token name = expect_name("a parameter's name");
   Parameter parameter{.name = std::string(name.text), .span = name.span};
-  if (!accept(":")) expected("`:`", "a parameter is written `name: type`");
+  if (!accept(":"))
+    expected("`:`", "a parameter is written `name: type`, with any word after the colon");
   parse_words_and_type(parameter);
   if (accept("=")) parameter.computed = parse_expression();
   method.parameters.push_back(std::move(parameter));
@@ -175,6 +177,8 @@ Type Parser::parse_bare_type() {
   } else if (accept("[")) {
     type = parse_brackets();
   } else if (accept("*")) {
+    if (at("const"))
+      expected("a type", "write `string` for text, `[T]` or `ref T` for what C only reads");
     type = {.kind = TypeKind::raw_pointer, .element = nest(parse_type())};
   } else if (next_.text == "(" && accept("fn")) {
     Method function;
