@@ -154,6 +154,11 @@ class Host {
     lua_pushvalue(state_, item.index);
     lua_rawseti(state_, list.index, static_cast<lua_Integer>(index) + 1);
   }
+  /// As `table.pack` does, since `#` cannot tell.
+  void note_gap(Value list, std::size_t count) const {
+    lua_pushinteger(state_, static_cast<lua_Integer>(count));
+    lua_setfield(state_, list.index, "n");
+  }
   Made make_object(Library* library, const Type& type, std::size_t count, bool is_buffer);
   Made make_view(Library* library, const Type& type, bool is_buffer, const Value* viewed);
   Made make_handle(Library& library, const Handle& type);

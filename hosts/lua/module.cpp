@@ -87,7 +87,7 @@ int pin_function(lua_State* state) {
 
 int make_integer(lua_State* state) {
   const auto integer = lua_isinteger(state, 1) != 0 ? Integer::of(lua_tointeger(state, 1))
-                                                    : parse_integer(luaL_checkstring(state, 1));
+                                                    : parse_integer(string_at(state, 1));
   if (!integer)
     return luaL_argerror(state, 1, "expected the digits of an integer of up to 128 bits");
   integer->is_in(range_of(Scalar::i64))

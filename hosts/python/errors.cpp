@@ -36,15 +36,6 @@ bool add_error_classes(PyObject* module) {
          add(ErrorKind::busy, PyExc_RuntimeError, "It is in use, kept by C, or another's to use.");
 }
 
-PyObject* set_missing_variable(const Error& error) {
-  static PyObject* const both = PyErr_NewException(
-      "isthmus.LinkError", Ref(PyTuple_Pack(2, error_class(ErrorKind::link), PyExc_AttributeError)),
-      nullptr);
-  if (const Ref message = to_str(error.message); both != nullptr && message != nullptr)
-    PyErr_SetObject(both, message);
-  return nullptr;
-}
-
 PyObject* set_error(const Error& error) {
   PyErr_Clear();
   const Ref message = to_str(error.message);

@@ -12,7 +12,4 @@ namespace isthmus::python {
 /// Gives null, for the caller to return.
 [[gnu::cold]] PyObject* set_error(const Error& error);
 
-/// A LinkError that is also an AttributeError, so that `help` and its kind pass over it.
-[[gnu::cold]] PyObject* set_missing_variable(const Error& error);
-
 }  // namespace isthmus::python

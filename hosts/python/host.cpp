@@ -41,7 +41,11 @@ class Export {
   }
 
   [[nodiscard]] bool is_one_value() const { return buffer_.ndim == 0; }
-  [[nodiscard]] bool is_half() const { return std::string_view(buffer_.format) == "e"; }
+  [[nodiscard]] bool holds_numbers() const {
+    const std::string_view format = buffer_.format != nullptr ? buffer_.format : "B";
+    return format == "e" ||
+           (scalar_of(buffer_) && !format.ends_with('s') && !format.ends_with('c'));
+  }
 
   [[nodiscard]] std::string describe() const {
     if (!is_open_) return " that gives no memory";
@@ -133,7 +137,7 @@ Read Host::read_real(Value value, long double& real) {
     // NumPy's values say what they hold. Its text would convert itself, and its `longdouble` round.
     const Export exported(value);
     BufferView view;
-    if (exported.view(byte_type(), view) != Read::done || (!view.scalar && !exported.is_half()))
+    if (exported.view(byte_type(), view) != Read::done || !exported.holds_numbers())
       return Read::mismatch;
     if (view.scalar && is_real(*view.scalar) && view.size == size_of(*view.scalar) &&
         exported.is_one_value()) {

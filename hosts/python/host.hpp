@@ -157,6 +157,7 @@ class Host {
   static void set_item(Value list, std::size_t index, Made item) {
     PyList_SET_ITEM(list, static_cast<Py_ssize_t>(index), item.release());
   }
+  static void note_gap(Value /*list*/, std::size_t /*count*/) {}
   static Made make_object(Library* library, const Type& type, std::size_t count, bool is_buffer) {
     return new_object(library, type, count, is_buffer);
   }

@@ -31,9 +31,7 @@ PyObject* get_variable(PyObject* self, PyObject* module, PyObject* /*type*/) {
   if (module == nullptr) return Py_NewRef(self);
   const VariableValue& own = variable_value(self);
   return marshal([&](Marshaller& marshaller) {
-    const auto address = own.library->address_of(*own.variable);
-    return address ? marshaller.get_variable(*own.library, *own.variable).release()
-                   : set_missing_variable(address.error());
+    return marshaller.get_variable(*own.library, *own.variable).release();
   });
 }
 
@@ -100,9 +98,8 @@ class Namespace {
 bool add_variables(Library& library, PyObject* module) {
   const Ref descriptors(PyDict_New());
   for (const Variable& variable : library.manifest().variables) {
-    PyObject* descriptor =
-        PyDict_GetItemString(PyModule_GetDict(module), variable.public_name.c_str());
-    if (descriptors == nullptr ||
+    const Ref descriptor = descriptors != nullptr ? new_variable(library, variable) : Ref();
+    if (descriptor == nullptr ||
         PyDict_SetItemString(descriptors, variable.public_name.c_str(), descriptor) < 0)
       return false;
   }
@@ -128,7 +125,8 @@ Ref build_module(Library& library, Marshaller& marshaller) {
     if (main.is_sound()) main.add(constant.public_name, marshaller.constant(constant));
   }
   for (const Variable& variable : manifest.variables) {
-    if (main.is_sound()) main.add(variable.public_name, new_variable(library, variable));
+    // Only so that it is listed. `help` reads all that is, and would trip over a missing one.
+    if (library.address_of(variable)) main.add(variable.public_name, Py_None);
   }
   bool has_unsafe = false;
   for (const Method& method : manifest.methods) {

@@ -61,11 +61,9 @@ void push_word(lua_State* state, int library, const Word& word, const Type* type
   }
   if (type->kind == TypeKind::reference) type = type->element;
   char* end = nullptr;
-  errno = 0;
+
   const double real = std::strtod(word.text.c_str(), &end);
   const bool is_number = !word.text.empty() && *end == '\0';
-  if (is_number && errno == ERANGE && std::isinf(real))
-    luaL_error(state, "OverflowError: %s is out of range", word.text.c_str());
   if (const auto integer = lua::parse_integer(word.text);
       integer && !(is_real(type->scalar) && is_number)) {
     lua::push_wide(state, *integer);
@@ -89,7 +87,11 @@ std::string show_result(lua_State* state, int index, const Type& type, bool is_n
 
 std::string show_list(lua_State* state, int index, const Type& element) {
   std::vector<std::string> parts;
-  for (lua_Integer position = 1; position <= luaL_len(state, index); ++position) {
+  const lua_Integer count = lua_getfield(state, index, "n") == LUA_TNUMBER
+                                ? lua_tointeger(state, -1)
+                                : luaL_len(state, index);
+  lua_pop(state, 1);
+  for (lua_Integer position = 1; position <= count; ++position) {
     lua_geti(state, index, position);
     parts.push_back(show_result(state, lua_gettop(state), element, true));
     lua_pop(state, 1);
@@ -138,7 +140,13 @@ void push_arguments(lua_State* state, int table, Library& library, const Method&
     parameter =
         std::find_if(parameter, method.parameters.end(), std::mem_fn(&Parameter::is_visible));
     const Type* type = parameter != method.parameters.end() ? &parameter++->type : nullptr;
+    errno = 0;
     push_word(state, table, word, type);
+    if (errno == ERANGE && lua_type(state, -1) == LUA_TNUMBER &&
+        std::isinf(lua_tonumber(state, -1))) {
+      luaL_error(state, "OverflowError: %s: parameter `%s`: %s is out of range",
+                 method.name.c_str(), parameter[-1].name.c_str(), word.text.c_str());
+    }
     if (type != nullptr && type->access == Access::mut && !lua_isnil(state, -1))
       lua::make_mutable(state, library, *type);
   }

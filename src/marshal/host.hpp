@@ -99,6 +99,7 @@ concept MarshalHost = requires(
   { host.make_pointer(address) } -> std::same_as<typename H::Made>;
   { host.make_list(count) } -> std::same_as<typename H::Made>;
   host.set_item(value, count, std::move(made));
+  host.note_gap(value, count);  // The list, of that length, holds a null.
   // Zeroed and aligned, with room for `count` elements; a view has no memory until it is given
   // some.
   { host.make_object(library, type, count, flag) } -> std::same_as<typename H::Made>;

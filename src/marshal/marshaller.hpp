@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "marshal/call.hpp"
 #include "marshal/host.hpp"
@@ -154,7 +155,9 @@ class Marshaller {
   Made load_handle(const Handle& type, std::uintptr_t value, const Place& place);
   Made borrow_handle(const Handle& type, std::uintptr_t value, const Value* lender);
   bool slot_length(const PointerSlot& slot, const Place& place, std::size_t& length);
-  bool copy_pointees(Value top, const Place& place);
+  /// With `is_chosen`, only those of `top`'s own pointers.
+  bool copy_pointees(Value top, const Place& place,
+                     const FunctionRef<bool(const PointerSlot&)>* is_chosen = nullptr);
 
   // rules/arguments.hpp
   bool pass(Frame& frame, const Step& step, Value value);
@@ -169,6 +172,8 @@ class Marshaller {
   bool pass_kept(Frame& frame, const Step& step, Value value, const Place& place);
   Callback* lasting_callback(const Plan& plan, Value function, const Place& place);
   Callback* new_callback(const Plan& plan, Value function, Lifetime lifetime);
+  void note_loan(Elements bytes);
+  bool copy_from_loans(Frame& frame, Arguments arguments);
   bool use(Value top, const Place& place);
   bool use_one(Value value, const Place& place);
 
@@ -215,7 +220,9 @@ class Marshaller {
   Scratch& scratch_;
   Library* library_ = nullptr;            ///< Whose types are being converted.
   const Parameter* parameter_ = nullptr;  ///< That is being passed.
-  const Value* lender_ = nullptr;         ///< Null for `borrowed(forever)`.
+  std::vector<Elements>* loans_ =
+      nullptr;                     ///< The bytes lent for this call, if C may point at them.
+  const Value* lender_ = nullptr;  ///< Null for `borrowed(forever)`.
   Borrowing borrowing_ = Borrowing::refused;
   std::uint32_t depth_ = 0;
 };

@@ -210,6 +210,7 @@ void derive_plan(Plan& plan, const Method& method, bool takes_shortcuts) {
     step.argument = static_cast<std::uint16_t>(plan.visible);
     plan.visible += step.is_visible ? 1 : 0;
     plan.shown += step.is_shown ? 1 : 0;
+    plan.has_mut_pointers |= parameter.type.access == Access::mut && parameter.type.element->pins();
     plan.receives_owned |= parameter.ownership == Ownership::owned;
     plan.gives_or_keeps |=
         parameter.ownership == Ownership::consumed || parameter.ownership == Ownership::kept;

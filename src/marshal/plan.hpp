@@ -103,6 +103,7 @@ struct Plan {
   bool needs_preparing = true;
   bool checks_lengths = false;
   bool revisits_lengths = false;  ///< It checks some, or has one ahead of its buffer.
+  bool has_mut_pointers = false;  ///< C may write pointers into a script's own struct.
   bool receives_owned = false;
   bool changes_lifetimes = false;    ///< It invalidates, or
   bool gives_or_keeps = false;       ///< has `consumed` or `kept`.

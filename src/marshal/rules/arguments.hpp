@@ -10,6 +10,31 @@
 
 namespace isthmus {
 
+template <MarshalHost Host>
+void Marshaller<Host>::note_loan(Elements bytes) {
+  if (loans_ != nullptr && parameter_->ownership != Ownership::kept) loans_->push_back(bytes);
+}
+
+/// C may have pointed a `mut` struct at another argument, as `getpwuid_r` does, which it outlives.
+template <MarshalHost Host>
+bool Marshaller<Host>::copy_from_loans(Frame& frame, Arguments arguments) {
+  return std::ranges::all_of(frame.plan.steps, [&](const Step& step) {
+    if (!step.is_visible || !step.is_writable) return true;
+    const Value owner = arguments[step.argument];
+    const Object* object = host_.object_of(owner);
+    const auto is_lent = [&](const PointerSlot& slot) {
+      const std::byte* pointer = read_pointer(slot.memory);
+      return !Elements{object->root->data, object->root->size()}.reaches(pointer) &&
+             !is_backed(owner, slot) && std::ranges::any_of(*loans_, [&](const Elements& loan) {
+               return loan.reaches(pointer);
+             });
+    };
+    const FunctionRef<bool(const PointerSlot&)> chosen(is_lent);
+    return object == nullptr || object->root->is_foreign ||
+           copy_pointees(owner, frame.place.parameter(*step.parameter), &chosen);
+  });
+}
+
 /// The handles that it reaches are taken for the call, and its fields cannot be assigned.
 template <MarshalHost Host>
 bool Marshaller<Host>::use_one(Value value, const Place& place) {
@@ -44,10 +69,13 @@ bool Marshaller<Host>::use(Value top, const Place& place) {
     return object == nullptr ||
            for_each_pointer(
                {*object->type, object->data}, object->count, [&](const PointerSlot& slot) {
-                 if (slot.type.kind == TypeKind::string || slot.type.kind == TypeKind::function)
+                 if (slot.type.kind == TypeKind::function ||
+                     (slot.type.kind == TypeKind::string && loans_ == nullptr))
                    return true;
                  const typename Host::Scope scope(host_);
                  const Made pointee = host_.pinned(owner, pin_key(slot.memory, Pin::backing));
+                 if (Elements bytes; loans_ != nullptr && pointee && extent_of(pointee, bytes))
+                   note_loan(bytes);
                  const Object* inner = pointee ? host_.object_of(pointee) : nullptr;
                  if (inner == nullptr && (!pointee || host_.handle_of(pointee) == nullptr))
                    return true;
@@ -138,6 +166,7 @@ bool Marshaller<Host>::pass_buffer(const Type& type, Value value, std::byte* mem
   if (!view_buffer(type, value, place, elements)) return false;
   write(memory, elements.data);
   slot.length = elements.count;
+  note_loan({elements.data, elements.count * stride_of(type)});
   return host_.object_of(value) == nullptr || use(value, place);
 }
 
@@ -181,6 +210,7 @@ bool Marshaller<Host>::pass_reference(const Type& type, Value value, std::byte* 
   if (type.access == Access::ref && !element.pins() && host_.object_of(value) == nullptr) {
     std::byte* copy = scratch_.allocate(element.size(), element.alignment());
     write(memory, copy);
+    note_loan({copy, element.size()});
     return store(element, value, copy, place, nullptr);
   }
   const Made target = as_target(type, value, place);
@@ -188,6 +218,7 @@ bool Marshaller<Host>::pass_reference(const Type& type, Value value, std::byte* 
   if (!target || !extent_of(target, bytes)) return false;
   if (host_.object_of(target) != host_.object_of(value)) host_.hold(scratch_, target);
   write(memory, bytes.data);
+  note_loan(bytes);
   return use(target, place);
 }
 
@@ -210,6 +241,7 @@ bool Marshaller<Host>::pass_value(Frame& frame, const Step& step, Value value, s
       if (!view_text(type, value, place, text)) return false;
       write(memory, text.data);
       slot.length = text.count;
+      note_loan({text.data, text.count * type.unit_size});
       return true;
     }
     case TypeKind::handle:

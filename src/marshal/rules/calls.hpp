@@ -29,7 +29,9 @@ bool Marshaller<Host>::pass_all(Frame& frame, Arguments arguments) {
     if (step.is_visible) {
       const Value value = arguments[next++];
       std::byte* memory = frame.record + step.offset;
-      if (step.op <= Op::text && put_usual(host_, step, value, memory, own.length)) continue;
+      if (step.op <= Op::text && loans_ == nullptr &&
+          put_usual(host_, step, value, memory, own.length))
+        continue;
       if (HandleState* handle = step.op == Op::handle ? host_.handle_of(value) : nullptr;
           handle != nullptr && handle->type == step.handle) {
         write(memory, handle->value);
@@ -61,6 +63,7 @@ auto Marshaller<Host>::call(const Plan& plan, void* address, Arguments arguments
     return host_.failed();
   }
   Frame frame(plan, scratch_, call_.invocation);
+  if (plan.has_mut_pointers) loans_ = &scratch_.make<std::vector<Elements>>();
   if (!pass_all(frame, arguments)) return host_.failed();
   if (!call_.take_handles(frame) || (plan.needs_preparing && !frame.prepare()) ||
       (plan.changes_lifetimes && !call_.commit(frame))) [[unlikely]] {
@@ -87,6 +90,9 @@ auto Marshaller<Host>::finish(Frame& frame, Arguments arguments) -> Return {
   const bool is_ok = frame.check_status();
   if (plan.receives_owned) frame.release_owned_at_end(!is_ok);
   if (plan.changes_lifetimes) call_.conclude(frame, !is_ok);
+  if (loans_ != nullptr && !copy_from_loans(frame, arguments) && is_ok &&
+      call_.invocation.exception == nullptr)
+    return host_.failed();
   if (!is_ok || call_.invocation.exception != nullptr) [[unlikely]] {
     call_.settle_keepings(plan, frame.slots, false);
     return fail_call(frame);

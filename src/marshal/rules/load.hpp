@@ -64,6 +64,7 @@ auto Marshaller<Host>::load_elements(const Type& element, Elements elements, con
     Made item =
         load(element, elements.data + (index * size), place.element(index + Host::first_index));
     if (!item) return {};
+    if (element.nullable && host_.is_null(item)) host_.note_gap(list, elements.count);
     host_.set_item(list, index, std::move(item));
   }
   return list;
@@ -182,7 +183,8 @@ auto Marshaller<Host>::load(const Type& type, const std::byte* memory, const Pla
 
 /// Points a fresh copy's pointers at copies of their own. Lists can be long, so it loops.
 template <MarshalHost Host>
-bool Marshaller<Host>::copy_pointees(Value top, const Place& place) {
+bool Marshaller<Host>::copy_pointees(Value top, const Place& place,
+                                     const FunctionRef<bool(const PointerSlot&)>* is_chosen) {
   PointeeGraph* graph = nullptr;
   const auto copy_one = [&](Value owner, std::size_t node, const PointerSlot& slot) {
     const Type& type = slot.type;
@@ -213,14 +215,18 @@ bool Marshaller<Host>::copy_pointees(Value top, const Place& place) {
     if (is_new && shared != nullptr) *shared = host_.hold(scratch_, copy);
     write(slot.memory, bytes.data);
     host_.pin(owner, pin_key(slot.memory, Pin::backing), copy);
-    if (is_struct || type.kind == TypeKind::buffer)
-      host_.pin(owner, pin_key(slot.memory, Pin::stored), copy);
+    const std::uintptr_t stored = pin_key(slot.memory, Pin::stored);
+    is_struct || type.kind == TypeKind::buffer ? host_.pin(owner, stored, copy)
+                                               : host_.unpin(owner, stored);
     return true;
   };
   const auto copy_all = [&](Value owner, std::size_t node) {
     const Object& object = *host_.object_of(owner);
     return for_each_pointer({*object.type, object.data}, object.count,
-                            [&](const PointerSlot& slot) { return copy_one(owner, node, slot); });
+                            [&](const PointerSlot& slot) {
+                              return (node == 0 && is_chosen != nullptr && !(*is_chosen)(slot)) ||
+                                     copy_one(owner, node, slot);
+                            });
   };
   if (!copy_all(top, 0)) return false;
   for (std::size_t node = 1; graph != nullptr && node < graph->size(); ++node) {

@@ -36,7 +36,8 @@ void Parser::parse_declaration() {
   std::string help = at("fn")         ? "write `extern fn`"
                      : is_c_prototype ? ""
                                       : nearest_of(declaration_words);
-  if (at("#")) help = "there is no preprocessor; a constant is `const NAME = 1`";
+  if (at("#") && next_.text == "define")
+    help = "there is no preprocessor; a constant is `const NAME = 1`";
   if (help.empty()) help = "a function is declared as `extern fn name(x: c_int) -> c_int`";
   if (next_.kind == TokenKind::word) draft_.unreadable.emplace(next_.text);
   expected("a declaration", help);

@@ -84,16 +84,33 @@ Expression* Parser::parse_binary(int lowest_precedence) {
   return left;
 }
 
+/// `~0U` and `-1UL` keep C's value, since they are pasted from headers.
+Expression* Parser::wrap_if_unsigned(Expression* unary, std::string_view literal) {
+  if (literal.find_first_of("uU") == std::string_view::npos) return unary;
+  const auto longs = std::ranges::count_if(literal, [](char c) { return c == 'l' || c == 'L'; });
+  Scalar type =
+      longs == 0 ? Scalar::u32 : draft_.target.scalar_named("c_ulong").value_or(Scalar::u64);
+  if (longs > 1 || !range_of(type).holds(unary->operands[0]->value.integer)) type = Scalar::u64;
+  Expression* mask = node(ExpressionKind::literal, unary->span);
+  mask->value = Operand::of_integer(static_cast<Int128>(range_of(type).highest));
+  Expression* wrapped = node(ExpressionKind::binary, unary->span, {unary, mask});
+  wrapped->op = Operator::bit_and;
+  return wrapped;
+}
+
 Expression* Parser::parse_unary() {
   const Span first = token_.span;
   accept("+");
   const auto op = operator_spelled(token_.text, Operator::negate, Operator::complement);
   if (op && enter()) {
     advance();
+    const Token operand = token_;
     Expression* unary = node(ExpressionKind::unary, first, {parse_unary()});
     unary->op = *op;
     leave();
-    return unary;
+    return *op != Operator::logical_not && operand.kind == TokenKind::number
+               ? wrap_if_unsigned(unary, operand.text)
+               : unary;
   }
   Expression* expression = parse_primary();
   while (accept(".")) {

@@ -99,6 +99,7 @@ class Parser {
   Expression* parse_parenthesized();
   Expression* parse_binary(int lowest_precedence);
   Expression* parse_unary();
+  Expression* wrap_if_unsigned(Expression* unary, std::string_view literal);
   Expression* parse_primary();
   Expression* parse_call(const Token& callee);
   Operand parse_number();

@@ -39,6 +39,7 @@ void Parser::parse_parameter(Method& method) {
   if (!accept(":"))
     expected("`:`", "a parameter is written `name: type`, with any word after the colon");
   parse_words_and_type(parameter);
+  if (at("raises")) expected("`,` or `)`", "`raises(…)` goes before `fn`");
   if (accept("=")) parameter.computed = parse_expression();
   method.parameters.push_back(std::move(parameter));
 }
