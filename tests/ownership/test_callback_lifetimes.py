@@ -443,6 +443,15 @@ def test_the_very_exception_comes_back_even_if_it_is_no_exception_subclass(lib):
         raise AssertionError("it was lost")
 
 
+def test_endless_reentry_raises_in_lua():
+    check_lua("""
+        local node = lib.node_new(1)
+        local function again() return node:node_visit(again) + 1 end
+        assert(select(2, pcall(again)):find("stack overflow"))
+        node:node_refresh()
+    """)
+
+
 def test_any_lua_value_comes_back_as_the_error():
     check_lua("""
         for _, thrown in ipairs({{}, false, 0}) do

@@ -1,6 +1,7 @@
 """The words that say who owns what: owned, borrowed, needs, consumed, kept and invalidates."""
 
-from ownership.hosts import in_both, in_python
+from harness import output_of
+from ownership.hosts import each_host, in_both, in_python, run_program
 from ownership.scenario import Record, alive, collect, declare, raises, watched
 
 import isthmus
@@ -318,6 +319,25 @@ def test_a_kept_cycle_closed_during_a_call_is_freed_after_it(lib):
     parent.node_set_hook(lambda value: parent.close() or 0, 0)
     parent.node_fire(0)
     assert lib.freed() == "2 1"
+
+
+def end_many_keepings(lib):
+    container, shared, users = lib.node_new(0), lib.node_new(0), []
+    for index in range(50000):
+        container.node_link(container.node_child(index))
+        users.append(lib.node_new(index))
+        users[index].node_link(shared)
+    container.close()
+    shared.close()
+    for user in users:
+        user.close()
+    assert lib.audit() == ""
+
+
+@each_host
+def test_many_keepings_end_in_linear_time(host):
+    """Anything quadratic would run far past the harness's limit."""
+    output_of(run_program(host, end_many_keepings))
 
 
 @in_both

@@ -2,7 +2,7 @@
 
 import pytest
 from ownership.hosts import check_lua, each_host, in_both, run_program
-from ownership.scenario import Boom, alive, raises, watched
+from ownership.scenario import Boom, alive, declare, raises, watched
 
 pytestmark = pytest.mark.threads
 
@@ -15,6 +15,13 @@ def explode(value):
 def test_a_thread_that_the_call_joins_is_served(lib):
     lib.remember(0, lambda value: value + 1)
     assert lib.recall_on_thread(0, 4) == 5
+
+
+@in_both
+def test_a_thread_that_another_declaration_joins_is_served(lib):
+    other = declare('extern fn joined(slot: c_int, n: c_int) -> c_int symbol("recall_on_thread")')
+    lib.remember(0, lambda value: value + 1)
+    assert other.joined(0, 4) == 5
 
 
 @in_both

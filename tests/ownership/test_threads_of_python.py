@@ -1,6 +1,7 @@
 """Handles shared between Python's threads, which meet C's calls at the ledger's gates."""
 
 import random
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -130,6 +131,27 @@ def test_a_wait_that_would_deadlock_raises_in_one_thread(lib):
 
     outcomes = in_parallel(lambda: cross(one, two), lambda: cross(two, one))
     assert sorted(outcomes) == ["BusyError", "ok"]
+
+
+@in_python
+def test_a_signal_interrupts_a_wait_for_a_handle(lib):
+    node = lib.node_new(1)
+
+    def interrupt(number, frame):
+        # The timer repeats until it finds the script in the wait.
+        if frame.f_code is wait.__code__:
+            raise Boom("signal")
+
+    def wait():
+        node.node_id()
+
+    earlier = signal.signal(signal.SIGALRM, interrupt)
+    with blocked_in(lib, node.node_block):
+        signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+        result = outcome(wait)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.signal(signal.SIGALRM, earlier)
+    assert (result, node.node_id()) == ("Boom", 1)
 
 
 @in_python

@@ -21,10 +21,9 @@ def test_a_raw_pointer_is_only_for_an_unsafe_function():
 
 
 @in_python
-def test_asking_for_an_unsafe_function_says_where_it_is():
+def test_an_unsafe_function_is_only_under_unsafe_in_python():
     other = isthmus.declare(MEMORY)
-    with raises("AttributeError", "unsafe.memcpy"):
-        other.memcpy(None, None, 0)
+    assert not hasattr(other, "memcpy") and hasattr(other.unsafe, "memcpy")
 
 
 def test_an_unsafe_function_is_only_under_unsafe_in_lua():
