@@ -134,6 +134,19 @@ def test_a_wait_that_would_deadlock_raises_in_one_thread(lib):
 
 
 @in_python
+def test_an_invalidation_does_not_wait_for_a_call_that_is_queued_behind_it(lib):
+    node = lib.node_new(1).node_join(lib.node_new(2), 3)  # It has both parents' locks.
+    calls = [node.node_refresh, node.node_part().part_id]
+    threads = [threading.Thread(target=outcome, args=[call], daemon=True) for call in calls]
+    with blocked_in(lib, node.node_block):
+        for thread in threads:
+            thread.start()
+    for thread in threads:
+        thread.join(10)
+        assert not thread.is_alive()
+
+
+@in_python
 def test_a_signal_interrupts_a_wait_for_a_handle(lib):
     node = lib.node_new(1)
 
