@@ -29,20 +29,24 @@ const char *sqlite3_column_text(sqlite3_stmt *, int);
 
 
 def with_isthmus(names: list[str]) -> tuple[int, int]:
+    c = import_module("isthmus").load("sqlite")
+    # Looked up once, as they are for cffi.
+    bind_int, bind_text, step, reset = c.bind_int, c.bind_text, c.step, c.reset
+    column_int64, column_text = c.column_int64, c.column_text
     ids = letters = 0
-    with import_module("isthmus").load("sqlite").open(":memory:") as db:
+    with c.open(":memory:") as db:
         db.exec(CREATE, None)
         insert, _ = db.prepare_v2(INSERT)
         for index, name in enumerate(names):
-            insert.bind_int(1, index)
-            insert.bind_text(2, name)
-            insert.step()
-            insert.reset()
+            bind_int(insert, 1, index)
+            bind_text(insert, 2, name)
+            step(insert)
+            reset(insert)
         db.exec("commit", None)
         select, _ = db.prepare_v2(SELECT)
-        while select.step() == ROW:
-            ids += select.column_int64(0)
-            letters += len(select.column_text(1))
+        while step(select) == ROW:
+            ids += column_int64(select, 0)
+            letters += len(column_text(select, 1))
     return ids, letters
 
 

@@ -51,6 +51,7 @@ class Host {
     Value operator[](std::size_t index) const { return {static_cast<int>(index) + 1}; }
     [[nodiscard]] std::size_t size() const { return count; }
     [[nodiscard]] const void* origin() const { return state; }
+    [[nodiscard]] void* place_for_callbacks() const { return state; }
   };
 
   static constexpr std::size_t first_index = 1;
@@ -203,6 +204,7 @@ class Host {
   static BufferView view_of(std::string_view bytes) {
     return {.data = reinterpret_cast<std::byte*>(const_cast<char*>(bytes.data())),
             .size = bytes.size(),
+            .is_immutable = true,
             .scalar = Scalar::u8};
   }
   static HandleState* handle_behind(const char** tag) {

@@ -34,6 +34,7 @@ class Host {
     Value operator[](std::size_t index) const { return items[index]; }
     [[nodiscard]] std::size_t size() const { return count; }
     [[nodiscard]] const void* origin() const { return items; }
+    [[nodiscard]] static void* place_for_callbacks() { return nullptr; }
   };
 
   static constexpr std::size_t first_index = 0;
@@ -88,6 +89,7 @@ class Host {
                                                       : PyByteArray_AS_STRING(value));
     view.size = static_cast<std::size_t>(Py_SIZE(value));
     view.is_writable = !is_bytes;
+    view.is_immutable = is_bytes;
     view.scalar = Scalar::u8;
     return true;
   }
@@ -115,7 +117,7 @@ class Host {
   static Made list_item(Value list, std::size_t index);
   static bool is_record(Value value) { return PyDict_Check(value); }
   static bool for_each_entry(Value record, FunctionRef<bool(std::string_view, Value)> visit);
-  static bool is_function(Value value) { return PyCallable_Check(value) != 0; }
+  static bool is_function(Value value) { return Py_TYPE(value)->tp_call != nullptr; }
   static const Plan* callable_of(Value value, void*& address);
   static bool identify(Value function, Identity& identity);
   static void* reference(Value function) { return function; }

@@ -65,6 +65,7 @@ class Call {
 template <typename Work>
 Invocation& secure_once(Runtime& runtime, FastCall& fast, void* host, const Work& work) {
   if (fast.secured == nullptr) {
+    fast.is_unusual = true;
     fast.secured = new Call(runtime, host);
     work(*fast.secured);
   }

@@ -4,15 +4,21 @@
 
 #include <array>
 #include <cstring>
+#include <variant>
 
+#include "marshal/guarded_call.hpp"
 #include "marshal/marshaller.hpp"
 #include "marshal/usual.hpp"
 #include "support/unicode.hpp"
 
 namespace isthmus {
 
-/// No script runs during a fast call unless C calls back, so it pins and locks nothing; a callback
-/// does that for it first, through `Runtime::fast_call`.
+template <MarshalHost Host>
+typename Host::Return guarded_entry(Host host, const Plan& plan,
+                                    typename Host::Arguments arguments);
+
+/// Below the guarded tier no script runs during a call unless C calls back, so nothing is pinned or
+/// locked; a callback does that first, through `Runtime::fast_call`.
 template <MarshalHost Host, Tier tier, Yield yield>
 class FastTier {
  public:
@@ -22,21 +28,15 @@ class FastTier {
   using Arguments = typename Host::Arguments;
 
   [[gnu::always_inline]] static Return call(Host host, const Plan& plan, Arguments arguments) {
+    if (!is_guarded && plan.is_watched()) [[unlikely]]
+      return call_watched(host, plan, arguments);
     Room room;
-    if (arguments.size() != (tier == Tier::no_arguments ? 0 : plan.visible) || plan.is_watched() ||
-        !put_all(host, plan, arguments, room)) [[unlikely]] {
+    FastCall fast{&plan, arguments.origin()};
+    if (arguments.size() != (tier == Tier::no_arguments ? 0 : plan.visible) ||
+        !put_all(host, plan, arguments, room) || !invoke(fast, arguments, room)) [[unlikely]] {
       return Host::call_generally(host.context(), plan, plan.address, arguments);
     }
-    FastCall fast{&plan, arguments.origin()};
-    plan.runtime->fast_call = &fast;
-    if constexpr (tier == Tier::memory) {
-      call_checked(fast, room);
-    } else {
-      plan.thunk(plan.address, room.record.data(), room.result.data());
-    }
-    plan.runtime->fast_call = nullptr;
-
-    if (fast.secured == nullptr && (tier != Tier::memory || fast.broken == nullptr)) [[likely]] {
+    if (!fast.is_unusual) [[likely]] {
       if constexpr (yield == Yield::nothing) return host.give({});
       if constexpr (yield != Yield::other) {
         Made made = yield == Yield::f64 ? host.make_real(read<double>(room.result.data()))
@@ -53,7 +53,9 @@ class FastTier {
   }
 
  private:
-  static constexpr std::size_t tracked = tier == Tier::memory ? fast_limits::parameters : 1;
+  static constexpr bool is_guarded = tier == Tier::guarded;
+  static constexpr bool has_memory = tier >= Tier::memory;
+  static constexpr std::size_t tracked = has_memory ? fast_limits::parameters : 1;
 
   struct Room {
     alignas(16) std::array<std::byte, yield == Yield::other ? fast_limits::result : 16> result;
@@ -61,7 +63,29 @@ class FastTier {
     std::array<std::size_t, tracked> lengths;
     std::array<std::uint64_t, tracked> cells;
     Int128 result_length;
+    std::conditional_t<is_guarded, GuardedCall, std::monostate> guard;
   };
+
+  /// Its library has a live callback, which another thread may be about to call.
+  [[gnu::noinline]] static Return call_watched(Host host, const Plan& plan, Arguments arguments) {
+    return plan.can_be_guarded
+               ? guarded_entry(host, plan, arguments)
+               : Host::call_generally(host.context(), plan, plan.address, arguments);
+  }
+
+  [[gnu::always_inline]] static bool invoke(FastCall& fast, Arguments arguments, Room& room) {
+    const Plan& plan = *fast.plan;
+    if constexpr (is_guarded) {
+      return room.guard.run(fast, arguments.place_for_callbacks(), room.record.data(),
+                            [&] { call_checked(fast, room); });
+    } else {
+      plan.runtime->fast_call = &fast;
+      has_memory ? call_checked(fast, room)
+                 : plan.thunk(plan.address, room.record.data(), room.result.data());
+      plan.runtime->fast_call = nullptr;
+      return true;
+    }
+  }
 
   /// The call, between the formulas that go before and after it.
   [[gnu::always_inline]] static void call_checked(FastCall& fast, Room& room) {
@@ -71,6 +95,7 @@ class FastTier {
     for (const Preparation& each : plan.preparations) {
       if (plan.requirements[each.index]->value(inputs) != 0) continue;
       fast.broken = plan.method->requirements[each.index];
+      fast.is_unusual = true;
       return;
     }
     plan.thunk(plan.address, room.record.data(), room.result.data());
@@ -82,7 +107,7 @@ class FastTier {
 
   [[gnu::always_inline]] static bool put_all(Host& host, const Plan& plan, Arguments arguments,
                                              Room& room) {
-    if constexpr (tier == Tier::memory) {
+    if constexpr (has_memory) {
       return put_memory(host, plan, arguments, room);
     } else if constexpr (tier != Tier::no_arguments) {
       const Step* step = plan.steps.data();
@@ -127,7 +152,7 @@ class FastTier {
     if (BufferView view; host.peek_buffer(value, element, view)) {
       write(memory, view.data);
       length = step.size == 1 ? view.size : view.size / step.size;
-      return view.holds(element) && view.data != nullptr &&
+      return view.holds(element) && view.data != nullptr && (!is_guarded || view.is_immutable) &&
              (view.is_writable || !step.is_writable) &&
              (reinterpret_cast<std::uintptr_t>(view.data) & step.alignment_mask) == 0;
     }
@@ -135,7 +160,7 @@ class FastTier {
     if (object == nullptr) return put_null(host, step, value, memory);
     write(memory, object->data);
     length = object->count;
-    return object->holds(element);
+    return object->holds(element) && !(is_guarded && object->root->is_struct_or_pins());
   }
 
   [[gnu::always_inline]] static bool put_struct(Host& host, const Step& step, Value value,
@@ -151,6 +176,18 @@ class FastTier {
     return true;
   }
 
+  static bool put_callback(Host& host, const Step& step, Value value, std::byte* memory,
+                           Room& room) {
+    if constexpr (is_guarded) {
+      void* unused = nullptr;
+      if (host.is_function(value) && host.callable_of(value, unused) == nullptr) {
+        room.guard.add_callback(step, host.reference(value));
+        return true;
+      }
+    }
+    return put_null(host, step, value, memory);
+  }
+
   [[gnu::always_inline]] static bool put_memory(Host& host, const Plan& plan, Arguments arguments,
                                                 Room& room) {
     std::size_t index = 0;
@@ -161,6 +198,13 @@ class FastTier {
       bool is_put = true;
       if (step.op <= Op::handle) {
         is_put = put_value(host, step, arguments[step.argument], memory, length);
+        if constexpr (is_guarded) {
+          if (HandleState* handle =
+                  step.op == Op::handle ? host.handle_of(arguments[step.argument]) : nullptr)
+            room.guard.add_handle(*handle);
+        }
+      } else if (is_guarded && step.op == Op::scoped_callback) {
+        is_put = put_callback(host, step, arguments[step.argument], memory, room);
       } else if (step.op == Op::buffer) {
         is_put = put_buffer(host, step, arguments[step.argument], memory, length);
       } else if (step.op >= Op::out_scalar) {
@@ -223,7 +267,7 @@ class FastTier {
     if (step.op == Op::text)
       return step.release == nullptr ? host.make_c_text(characters)
                                      : take_text(host, plan, characters, room);
-    if (tier != Tier::memory || !range_of(Scalar::u32).holds(room.result_length)) return {};
+    if (!has_memory || !range_of(Scalar::u32).holds(room.result_length)) return {};
     const std::string_view run(characters, static_cast<std::size_t>(room.result_length));
     return step.op == Op::buffer ? host.make_bytes(run) : host.make_text(run);
   }
@@ -260,7 +304,7 @@ class FastTier {
                                               Return& given) {
     if (!plan.ok_values.empty() && !plan.is_ok(read<std::int64_t>(room.result.data())))
       return false;
-    if (tier != Tier::memory || plan.outputs.empty()) {
+    if (!has_memory || plan.outputs.empty()) {
       Made made = plan.returns_result ? make_result(host, plan, room) : Made{};
       if (plan.returns_result && !made) return false;
       given = host.give({&made, plan.returns_result ? 1U : 0U});
@@ -270,6 +314,12 @@ class FastTier {
                                     : give_outputs<fast_limits::outputs>(host, plan, room, given);
   }
 };
+
+template <MarshalHost Host>
+[[gnu::noinline]] typename Host::Return guarded_entry(Host host, const Plan& plan,
+                                                      typename Host::Arguments arguments) {
+  return FastTier<Host, Tier::guarded, Yield::other>::call(host, plan, arguments);
+}
 
 /// `Entry<tier, yield>::call` for the plan's tier, which is not the general one.
 template <template <Tier, Yield> typename Entry>
@@ -284,6 +334,7 @@ auto fast_entry(const Plan& plan) {
     for_tier.template operator()<Tier::values>(),
     for_tier.template operator()<Tier::memory>()
   };
+  if (plan.tier == Tier::guarded) return &Entry<Tier::guarded, Yield::other>::call;
   return entries[static_cast<std::size_t>(plan.tier)][static_cast<std::size_t>(plan.yield)];
 }
 

@@ -11,8 +11,6 @@
 namespace isthmus {
 namespace {
 
-constexpr std::size_t most_callee_parameters = 8;
-
 Int128 read_exactly(Scalar scalar, const std::byte* memory) {
   const std::int64_t word = read_word(scalar, memory);
   const bool is_unsigned = scalar == Scalar::u64 || scalar == Scalar::pointer;
@@ -37,10 +35,10 @@ const Plan* simple_callee(const Plan& caller, const Expression& call) {
   const Plan* callee = caller.library->plan(*call.callee).value_or(nullptr);
   if (callee == nullptr || callee->watch != caller.watch) return nullptr;
   const Method& method = *callee->method;
-  const bool is_bare =
-      callee->visible == callee->steps.size() && callee->visible <= most_callee_parameters &&
-      method.requirements.empty() && method.success.ok.empty() && !method.blocking &&
-      method.result.type.kind == TypeKind::scalar && is_readable(method.result.type);
+  const bool is_bare = callee->visible == callee->steps.size() && method.requirements.empty() &&
+                       method.success.ok.empty() && !method.blocking &&
+                       method.result.type.kind == TypeKind::scalar &&
+                       is_readable(method.result.type);
   const auto is_passed = [](const Expression* argument, const Parameter& parameter) {
     return passes_as_is(*argument, parameter.type);
   };
@@ -58,8 +56,8 @@ std::optional<Formula> Formula::compile(const Plan& plan, const Expression& expr
 
 /// False if the operation might overflow 64 bits, or divide by zero.
 bool Formula::bound_operation(Node& node) const {
-  const unsigned left = nodes_[node.operands.front()].bits;
-  const unsigned right = nodes_[node.operands.back()].bits;
+  const unsigned left = nodes_[nodes_.size() - node.operands[0]].bits;
+  const unsigned right = nodes_[nodes_.size() - node.operands[1]].bits;
   unsigned bits = 1;
   if (node.op == Operator::add || node.op == Operator::subtract) {
     bits = std::max(left, right) + 1;
@@ -70,6 +68,18 @@ bool Formula::bound_operation(Node& node) const {
   }
   node.bits = static_cast<std::uint8_t>(bits);
   return bits < 64;
+}
+
+bool Formula::add_operands(const Plan& plan, const Expression& expression, Node& node) {
+  constexpr std::size_t most_nodes = 256;
+  if (expression.operands.size() > most_operands) return false;
+  for (const Expression* each : expression.operands) {
+    if (!add(plan, *each) || nodes_.size() > most_nodes) return false;
+    node.operands[node.operand_count++] = static_cast<std::uint16_t>(nodes_.size() - 1);
+  }
+  for (std::uint16_t& place : std::span(node.operands).first(node.operand_count))
+    place = static_cast<std::uint16_t>(nodes_.size() - place);
+  return true;
 }
 
 bool Formula::add(const Plan& plan, const Expression& expression) {
@@ -100,10 +110,7 @@ bool Formula::add(const Plan& plan, const Expression& expression) {
     node.number = measured.index;
     node.bits = 57;  // No address space is larger.
   } else if (expression.kind == ExpressionKind::binary || expression.kind == ExpressionKind::call) {
-    for (const Expression* each : expression.operands) {
-      if (!add(plan, *each)) return false;
-      node.operands.push_back(nodes_.size() - 1);
-    }
+    if (!add_operands(plan, expression, node)) return false;
     node.kind = expression.kind == ExpressionKind::call ? Kind::call : Kind::operation;
     node.callee = node.kind == Kind::call ? simple_callee(plan, expression) : nullptr;
     calls_c_ |= node.kind == Kind::call;
@@ -115,45 +122,49 @@ bool Formula::add(const Plan& plan, const Expression& expression) {
   } else {
     return false;
   }
-  nodes_.push_back(std::move(node));
+  nodes_.push_back(node);
   return true;
 }
 
-inline Int128 Formula::operand(std::uint32_t index, const Inputs& inputs) const {
-  const Node& node = nodes_[index];
+// The usual shapes are inlined into one another, so that `a <= b && b < f(c)` takes one recursion.
+
+[[gnu::always_inline]] inline Int128 Formula::operand(const Node& node, const Inputs& inputs) {
+  if (node.kind == Kind::parameter) return read_exactly(node.scalar, inputs.record + node.number);
   if (node.kind == Kind::constant) return node.number;
-  return node.kind == Kind::parameter ? read_exactly(node.scalar, inputs.record + node.number)
-                                      : value_of(node, inputs);
+  return node.kind == Kind::call ? call(node, inputs) : value_of(node, inputs);
 }
 
-Int128 Formula::call(const Node& node, const Inputs& inputs) const {
+[[gnu::always_inline]] inline Int128 Formula::compared(const Node& node, const Inputs& inputs) {
+  if (node.kind != Kind::operation || !is_comparison(node.op)) return operand(node, inputs);
+  const Int128 left = operand(*(&node - node.operands[0]), inputs);
+  return Int128{compare_numbers(node.op, left, operand(*(&node - node.operands[1]), inputs))};
+}
+
+Int128 Formula::call(const Node& node, const Inputs& inputs) {
   const Plan& callee = *node.callee;
-  std::array<std::byte, (most_callee_parameters + 1) * 8> record;
+  std::array<std::byte, (most_operands + 1) * 8> record;
   alignas(16) std::array<std::byte, 16> result;
-  const Step* step = callee.steps.data();
-  for (const std::uint32_t index : node.operands) {
-    write(record.data() + step++->offset, static_cast<std::uint64_t>(operand(index, inputs)));
+  for (std::size_t index = 0; index < node.operand_count; ++index) {
+    write(record.data() + callee.steps[index].offset,
+          static_cast<std::uint64_t>(operand(*(&node - node.operands[index]), inputs)));
   }
   callee.thunk(callee.address, record.data(), result.data());
   return read_exactly(node.scalar, result.data());
 }
 
-Int128 Formula::value_of(const Node& node, const Inputs& inputs) const {
-  if (node.kind != Kind::operation) {
-    switch (node.kind) {
-      case Kind::call: return call(node, inputs);
-      case Kind::length:
-        return inputs.lengths[static_cast<std::size_t>(node.number) * inputs.length_stride];
-      case Kind::result: return read_exactly(node.scalar, inputs.result);
-      default: return operand(static_cast<std::uint32_t>(&node - nodes_.data()), inputs);
-    }
+Int128 Formula::value_of(const Node& node, const Inputs& inputs) {
+  if (node.kind == Kind::operation && node.op <= Operator::logical_and) {
+    const bool left = compared(*(&node - node.operands[0]), inputs) != 0;
+    return Int128{left == (node.op == Operator::logical_or)
+                      ? left
+                      : compared(*(&node - node.operands[1]), inputs) != 0};
   }
-  const Int128 left = operand(node.operands[0], inputs);
-  if (node.op <= Operator::logical_and && (left != 0) == (node.op == Operator::logical_or))
-    return Int128{left != 0};
-  const Int128 right = operand(node.operands[1], inputs);
-  if (node.op <= Operator::logical_and) return Int128{right != 0};
-  if (is_comparison(node.op)) return Int128{compare_numbers(node.op, left, right)};
+  if (node.kind == Kind::length)
+    return inputs.lengths[static_cast<std::size_t>(node.number) * inputs.length_stride];
+  if (node.kind == Kind::result) return read_exactly(node.scalar, inputs.result);
+  if (node.kind != Kind::operation || is_comparison(node.op)) return compared(node, inputs);
+  const Int128 left = value_of(*(&node - node.operands[0]), inputs);
+  const Int128 right = value_of(*(&node - node.operands[1]), inputs);
   return node.op == Operator::multiply ? left * right
          : node.op == Operator::add    ? left + right
                                        : left - right;

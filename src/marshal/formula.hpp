@@ -1,6 +1,7 @@
 // An integer expression that cannot fail, compiled to read a record directly.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -31,6 +32,8 @@ class Formula {
   [[nodiscard]] bool calls_c() const { return calls_c_; }
 
  private:
+  static constexpr std::size_t most_operands = 6;
+
   enum class Kind : std::uint8_t { constant, parameter, result, length, operation, call };
 
   struct Node {
@@ -40,14 +43,18 @@ class Formula {
     std::uint8_t bits = 64;   ///< That its magnitude needs at most.
     std::int64_t number = 0;  ///< The constant, an offset in the record, or a parameter's index.
     const Plan* callee = nullptr;
-    std::vector<std::uint32_t> operands;
+    std::uint8_t operand_count = 0;
+    std::array<std::uint16_t, most_operands>
+        operands{};  ///< How many nodes before this one each is.
   };
 
   [[nodiscard]] bool add(const Plan& plan, const Expression& expression);
+  [[nodiscard]] bool add_operands(const Plan& plan, const Expression& expression, Node& node);
   [[nodiscard]] bool bound_operation(Node& node) const;
-  [[nodiscard]] Int128 operand(std::uint32_t index, const Inputs& inputs) const;
-  [[nodiscard]] Int128 value_of(const Node& node, const Inputs& inputs) const;
-  [[nodiscard]] Int128 call(const Node& node, const Inputs& inputs) const;
+  [[nodiscard]] static Int128 value_of(const Node& node, const Inputs& inputs);
+  [[nodiscard]] static Int128 operand(const Node& node, const Inputs& inputs);
+  [[nodiscard]] static Int128 compared(const Node& node, const Inputs& inputs);
+  [[nodiscard]] static Int128 call(const Node& node, const Inputs& inputs);
 
   std::vector<Node> nodes_;  ///< Each after its operands.
   bool calls_c_ = false;

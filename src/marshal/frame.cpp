@@ -269,12 +269,10 @@ void Frame::release_owned_at_end(bool has_failed) {
 void run_release(const Plan& release, std::uintptr_t value, Invocation& invocation) {
   ThreadState& thread = *invocation.thread;
   const int error_number = *thread.error_number;
-  if (release.steps.size() == 1 && release.preparations.empty() && release.result_size == 16 &&
-      !release.must_unlock()) {
+  if (release.steps.size() == 1 && release.preparations.empty() && release.result_size == 16) {
     alignas(16) std::array<std::byte, 16> ignored;
-    Invocation* const outer = std::exchange(thread.invocation, &invocation);
-    release.thunk(release.address, &value, ignored.data());
-    thread.invocation = outer;
+    run_in_c(invocation, release.must_unlock(),
+             [&] { release.thunk(release.address, &value, ignored.data()); });
     *thread.error_number = error_number;
     return;
   }

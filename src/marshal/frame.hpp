@@ -47,7 +47,7 @@ class Frame final : private Environment {
   [[nodiscard]] bool prepare();
 
   void invoke(void* function) {
-    in_c(plan.must_unlock(), [&] { call_natively(function); });
+    run_in_c(invocation, plan.must_unlock(), [&] { call_natively(function); });
   }
 
   /// Always false, with the error for a `requires` that does not hold.
@@ -127,18 +127,9 @@ class Frame final : private Environment {
     std::uninitialized_value_construct_n(slots, planned.steps.size() + 1);
   }
 
-  template <typename Work>
-  void in_c(bool unlocks, const Work& work) {
-    Invocation* const outer = std::exchange(invocation.thread->invocation, &invocation);
-    if (unlocks) invocation.lock_token = plan.runtime->unlock();
-    work();
-    if (void* token = std::exchange(invocation.lock_token, nullptr)) plan.runtime->relock(token);
-    invocation.thread->invocation = outer;
-  }
-
   [[nodiscard]] Int128 compute(const Formula& formula) {
     Int128 value = 0;
-    in_c(formula.calls_c() && plan.is_watched(), [&] {
+    run_in_c(invocation, formula.calls_c() && plan.is_watched(), [&] {
       value = formula.value({record, result, &slots->length, sizeof(Slot) / sizeof(std::size_t)});
     });
     return value;

@@ -138,6 +138,7 @@ void Handles::open_borrowed(HandleState& handle, const Handle& type, std::uintpt
   handle.type = &type;
   handle.value = value;
   handle.phase = Phase::open;
+  handle.is_thread_safe = type.thread_safe;
   handle.generation = fork_generation();
   if (type.same_thread) handle.home = this_thread_id();
   handle.is_ordinary = handle.home == 0;
@@ -264,7 +265,7 @@ void Handles::await_other_calls(FunctionRef<bool()> is_in_use, const HandleState
 void Handles::end_loan(HandleState& handle) {
   abandon(handle);
   if (handle.phase == Phase::released || handle.generation != fork_generation()) return;
-  const auto is_in_call = [](const HandleState& each) { return each.calls > 0; };
+  const auto is_in_call = [](const HandleState& each) { return each.calls > each.waiting; };
   await_other_calls([&] { return is_in_call(handle) || reaches(handle, children_of, is_in_call); },
                     handle);
 }
@@ -300,11 +301,12 @@ void Handles::consume(HandleState& handle) {
 }
 
 Result<> Handles::check_invalidation(const HandleState& handle, const Place& place) {
-  if (handle.calls > 0 && HandleLocks::held_by_other(handle) == nullptr) {
+  if (handle.calls > handle.waiting && HandleLocks::held_by_other(handle) == nullptr) {
     return refuse(handle, place, "is in a running call, which this one would invalidate");
   }
   const auto is_needed = [](const HandleState& each) {
-    return is_kept(each) || (each.calls > 0 && HandleLocks::held_by_other(each) == nullptr);
+    return is_kept(each) ||
+           (each.calls > each.waiting && HandleLocks::held_by_other(each) == nullptr);
   };
   if (reaches_from_borrows(handle, is_needed)) {
     return refuse(handle, place, "has lent something that is kept, or in a running call");
@@ -322,8 +324,7 @@ void Handles::end_borrows(HandleState& lender, const HandleUse* own_uses) {
     std::uint32_t own_calls = 0;
     for (const HandleUse* use = own_uses; use != nullptr; use = use->next)
       own_calls += use->handle == &each ? 1 : 0;
-    return each.calls > own_calls && each.lock->waiters == 0 &&
-           each.generation == fork_generation();
+    return each.calls > own_calls + each.waiting && each.generation == fork_generation();
   };
   await_other_calls([&] { return reaches_from_borrows(lender, is_in_other_call); }, lender);
 }
@@ -333,11 +334,9 @@ void Handles::finish(const HandleUse* uses, const Invocation& invocation) {
   release_ready();
 }
 
-void Handles::give_back(const HandleUse& use, const Invocation& invocation) {
-  locks.give_back(use, invocation);
-  reconsider(*use.handle);
-  if (stalled_.empty()) return;
-  use.handle->for_each_lock([&](const HandleLock& lock) {
+void Handles::reconsider_after_call(HandleState& handle) {
+  reconsider(handle);
+  handle.for_each_lock([&](const HandleLock& lock) {
     if (lock.depth == 0) resume(reinterpret_cast<std::uintptr_t>(&lock));
   });
 }

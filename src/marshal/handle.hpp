@@ -61,6 +61,7 @@ struct HandleState {
   const Handle* type = nullptr;
   std::uintptr_t value = 0;
   Phase phase = Phase::released;
+  bool is_thread_safe = false;
   bool is_owned = false;
   bool is_lent = false;  ///< To a callback, or it depends on one that is.
   bool is_consumed = false;
@@ -70,6 +71,7 @@ struct HandleState {
   bool is_retained = false;  ///< The host keeps its object alive until it is released.
   bool is_ordinary = true;   ///< It has one lock, and no home thread.
   std::uint32_t calls = 0;
+  std::uint32_t waiting = 0;  ///< Those of its calls that are queued for a lock, and not yet in C.
   std::uint32_t reservations = 0;  ///< Its `exclusive` children and running callbacks.
   std::uint32_t borrows = 0;       ///< How many of its children are borrowed.
   std::uint32_t generation = 0;
@@ -100,7 +102,7 @@ struct HandleState {
 
   template <typename Visit>
   void for_each_lock(const Visit& visit) const {
-    if (type->thread_safe) return;
+    if (is_thread_safe) return;
     visit(*lock);
     if (!ties) return;
     for (HandleLock* further : ties->further_locks) visit(*further);
@@ -112,8 +114,8 @@ struct HandleUse {
   HandleState* handle;
   const Parameter* parameter;
   bool locks;
-  HandleUse* next = nullptr;
-  bool is_implied = false;  ///< The script passed only a child of it.
+  HandleUse* next;
+  bool is_implied;  ///< The script passed only a child of it.
 };
 
 /// Such as "<Db 0x55d0c8a4e2a8>" or "<closed Db>".
@@ -229,19 +231,26 @@ class Handles {
 
   /// Gives back a call's handles, and releases those that waited for it.
   void finish(const HandleUse* uses, const Invocation& invocation);
+  /// Releases nothing yet.
+  void give_back(const HandleUse& use, const Invocation& invocation) {
+    locks.give_back(use, invocation);
+    if (!use.handle->is_open() || !stalled_.empty()) [[unlikely]]
+      reconsider_after_call(*use.handle);
+  }
+  [[nodiscard]] bool has_releases() const { return !queue_.empty() || !stalled_.empty(); }
   /// Something that held `handle` back has ended.
   void reconsider(HandleState& handle);
   void release_ready() {
-    if (!queue_.empty() || !stalled_.empty()) drain();
+    if (has_releases()) drain();
   }
 
   HandleLocks locks;
 
  private:
   void mark_closed(HandleState& top, bool is_asked_for);
-  void give_back(const HandleUse& use, const Invocation& invocation);
   void await_other_calls(FunctionRef<bool()> is_in_use, const HandleState& handle);
   void reconsider_cycles(HandleState& blocked);
+  void reconsider_after_call(HandleState& handle);
   void unlist(HandleState& handle);
   void drain();
   void resume(std::uintptr_t cause);

@@ -130,6 +130,7 @@ Result<> HandleLocks::wait(HandleLock& lock, HandleState& handle, Invocation& in
 
   // Counted as a call, so that the handle and the lock inside its family outlast the wait.
   ++handle.calls;
+  ++handle.waiting;
   ++lock.waiters;
   const auto turn = waiters_.insert(waiters_.end(), {thread, &lock, fork_generation()});
   const auto deadline = std::chrono::steady_clock::now() + Runtime::patience;
@@ -143,6 +144,7 @@ Result<> HandleLocks::wait(HandleLock& lock, HandleState& handle, Invocation& in
   }
   waiters_.erase(turn);
   if (--lock.waiters > 0) wake();
+  --handle.waiting;
   --handle.calls;
   runtime_.handles.reconsider(handle);
   if (is_in_time) return {};

@@ -22,6 +22,7 @@ struct BufferView {
   std::byte* data = nullptr;
   std::size_t size = 0;  ///< In bytes.
   bool is_writable = false;
+  bool is_immutable = false;     ///< No script can move it either.
   bool has_layout = false;       ///< Its elements are the structs or arrays that were asked for,
   std::optional<Scalar> scalar;  ///< or else perhaps these.
 

@@ -81,6 +81,8 @@ Step plan_step(const Method& method, const Parameter& parameter, std::uint32_t o
     if (is_word_scalar(type)) step.op = Op::out_scalar;
   } else if (parameter.direction == Direction::inout) {
     if (is_word(type)) step.op = Op::inout_integer;
+  } else if (parameter.ownership == Ownership::scoped) {
+    step.op = Op::scoped_callback;
   } else if (parameter.ownership == Ownership::unstated ||
              (parameter.is_result && type.kind == TypeKind::string)) {
     step.op = value_op(type);
@@ -164,21 +166,30 @@ bool has_fast_result(const Plan& plan) {
          plan.method->success.ok.size() == plan.ok_values.size();
 }
 
+bool can_be_guarded(const Plan& plan) {
+  const auto count = [&](Op op) {
+    return static_cast<std::size_t>(std::ranges::count(plan.steps, op, &Step::op));
+  };
+  return count(Op::handle) <= fast_limits::guarded_handles && count(Op::scoped_callback) <= 1 &&
+         count(Op::struct_pointer) == 0;
+}
+
 Tier choose_tier(const Plan& plan) {
   const Method& method = *plan.method;
   const auto is_formula = [&](const Preparation& each) {
     return each.kind == Preparation::Kind::require && plan.requirements[each.index].has_value();
   };
-  if (!plan.takes_shortcuts || method.blocking || method.concurrent || method.reads_errno ||
-      plan.gives_or_keeps || !std::ranges::all_of(plan.preparations, is_formula) ||
-      !has_fast_result(plan) || plan.steps.size() > fast_limits::parameters ||
-      plan.record_size > fast_limits::record ||
+  if (!plan.takes_shortcuts || method.concurrent || method.reads_errno || plan.gives_or_keeps ||
+      !std::ranges::all_of(plan.preparations, is_formula) || !has_fast_result(plan) ||
+      plan.steps.size() > fast_limits::parameters || plan.record_size > fast_limits::record ||
       !std::ranges::all_of(plan.steps, [&](auto& step) { return is_length_simple(plan, step); })) {
     return Tier::general;
   }
   const Op widest =
       plan.steps.empty() ? Op::integer : std::ranges::max(plan.steps, {}, &Step::op).op;
   if (widest == Op::general) return Tier::general;
+  if (method.blocking || widest == Op::scoped_callback)
+    return can_be_guarded(plan) ? Tier::guarded : Tier::general;
 
   if (widest > Op::handle || !plan.requirements.empty() || plan.result_length) return Tier::memory;
   if (plan.steps.empty()) return Tier::no_arguments;
@@ -198,6 +209,7 @@ std::shared_ptr<const Plan> Plan::share() const { return {library->shared_from_t
 
 void derive_plan(Plan& plan, const Method& method, bool takes_shortcuts) {
   plan.method = &method;
+  plan.blocking = method.blocking;
   plan.takes_shortcuts = takes_shortcuts;
   plan.steps.reserve(method.parameters.size());
 
@@ -251,6 +263,7 @@ void choose_shortcuts(Plan& plan) {
   plan.takes_handle_simply = !plan.gives_or_keeps && !method.concurrent && !needs_parent(plan);
   plan.tier = choose_tier(plan);
   plan.yield = choose_yield(plan);
+  plan.can_be_guarded = can_be_guarded(plan);
 }
 
 }  // namespace isthmus

@@ -36,6 +36,7 @@ enum class Op : std::uint8_t {
   struct_pointer,
   out_scalar,
   inout_integer,
+  scoped_callback,
   general,  ///< It has no usual case.
 };
 
@@ -71,7 +72,14 @@ struct Step {
 };
 
 /// The tiers, from the fastest. Each fast one runs the ops of those before it.
-enum class Tier : std::uint8_t { no_arguments, integers, values, memory, general };
+enum class Tier : std::uint8_t {
+  no_arguments,
+  integers,
+  values,
+  memory,
+  guarded,  ///< Scripts may run meanwhile, so it locks its handles and lends nothing that can move.
+  general,
+};
 
 /// How a fast tier gives the result.
 enum class Yield : std::uint8_t { nothing, integer, f64, other };
@@ -82,6 +90,7 @@ constexpr std::size_t parameters = 32;
 constexpr std::size_t record = 512;
 constexpr std::size_t result = 256;
 constexpr std::size_t outputs = 3;
+constexpr std::size_t guarded_handles = 3;
 constexpr std::size_t shown = 6;  ///< To a callback's function.
 }  // namespace fast_limits
 
@@ -99,6 +108,7 @@ struct Plan {
   Tier tier = Tier::general;
   Yield yield = Yield::other;
   bool takes_shortcuts = true;  ///< False where `ISTHMUS_TIER=general` asks for none.
+  bool blocking = false;
   bool returns_result = false;
   bool needs_preparing = true;
   bool checks_lengths = false;
@@ -108,7 +118,8 @@ struct Plan {
   bool changes_lifetimes = false;    ///< It invalidates, or
   bool gives_or_keeps = false;       ///< has `consumed` or `kept`.
   bool takes_handle_simply = false;  ///< A handle that is ready and idle needs no other check.
-  bool serves_fast = false;          ///< As a callback.
+  bool can_be_guarded = false;
+  bool serves_fast = false;  ///< As a callback.
   std::uint32_t record_size = 0;
   std::uint32_t result_size = 0;  ///< With the room that a thunk needs.
   std::uint32_t result_alignment = 16;
@@ -133,10 +144,14 @@ struct Plan {
   /// Keeps the plan's library alive.
   [[nodiscard]] std::shared_ptr<const Plan> share() const;
   [[nodiscard]] bool is_ok(std::int64_t status) const {
-    return std::ranges::find(ok_values, status) != ok_values.end();
+    // Not `find`, whose unrolling costs more than these few values do.
+    for (const std::int64_t ok : ok_values) {
+      if (ok == status) return true;
+    }
+    return false;
   }
   [[nodiscard]] bool is_watched() const { return watch->load(std::memory_order_relaxed) != 0; }
-  [[nodiscard]] bool must_unlock() const { return method->blocking || is_watched(); }
+  [[nodiscard]] bool must_unlock() const { return blocking || is_watched(); }
 };
 
 /// Fills in all that follows from the declaration alone.

@@ -39,6 +39,8 @@ struct FastCall {
   Call* secured = nullptr;  ///< Made by its first callback, and deleted when it is finished.
   const std::size_t* lengths = nullptr;  ///< By parameter, in the tier that measures them.
   const Expression* broken = nullptr;    ///< The requirement that stopped it before C ran.
+  HostException exception = nullptr;     ///< From a callback of the guarded tier.
+  bool is_unusual = false;               ///< The general tier has to finish it.
 };
 
 /// Unless noted, the host's lock is held when these run, and guards the members.
@@ -118,5 +120,17 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   std::map<LastingKey, Callback*> lasting_callbacks;
   std::map<const Manifest*, std::weak_ptr<Library>> libraries;
 };
+
+/// Runs `work`, which calls C, so that callbacks find their way back to `invocation`.
+template <typename Work>
+[[gnu::always_inline]] inline void run_in_c(Invocation& invocation, bool unlocks,
+                                            const Work& work) {
+  Invocation* const outer = std::exchange(invocation.thread->invocation, &invocation);
+  if (unlocks) invocation.lock_token = invocation.runtime->unlock();
+  work();
+  if (void* token = std::exchange(invocation.lock_token, nullptr))
+    invocation.runtime->relock(token);
+  invocation.thread->invocation = outer;
+}
 
 }  // namespace isthmus

@@ -24,14 +24,11 @@ class Environment {
 
 template <typename Number>
 [[nodiscard]] bool compare_numbers(Operator op, Number left, Number right) {
-  switch (op) {
-    case Operator::equal: return left == right;
-    case Operator::not_equal: return left != right;
-    case Operator::less: return left < right;
-    case Operator::less_equal: return left <= right;
-    case Operator::greater: return left > right;
-    default: return left >= right;
-  }
+  if (op == Operator::less) return left < right;
+  if (op == Operator::less_equal) return left <= right;
+  if (op == Operator::greater) return left > right;
+  if (op == Operator::greater_equal) return left >= right;
+  return (left == right) == (op == Operator::equal);
 }
 
 /// For two numbers, two texts, or addresses.

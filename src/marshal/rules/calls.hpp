@@ -236,6 +236,7 @@ auto Marshaller<Host>::resume(const FastCall& fast, Arguments arguments, std::by
     scratch_.defer([secured] { delete secured; });
     call_.invocation.exception = secured->invocation.exception;
   } else {
+    call_.invocation.exception = fast.exception;
     secure(plan, arguments);  // Its message may call C, and so a callback.
   }
   Frame frame(plan, scratch_, call_.invocation, record, result);
