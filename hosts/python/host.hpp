@@ -137,17 +137,17 @@ class Host {
   static Made make_wide(const Integer& integer);
   static Made make_real(double real) { return Ref(PyFloat_FromDouble(real)); }
   static Made make_text(std::string_view text) {
+    const bool is_short_ascii = text.size() <= 32 && std::ranges::all_of(text, [](char c) {
+                                  return static_cast<signed char>(c) >= 0;
+                                });
+    if (is_short_ascii) return make_ascii(text);
     Ref made(PyUnicode_FromStringAndSize(text.data(), static_cast<Py_ssize_t>(text.size())));
     if (made == nullptr && PyErr_ExceptionMatches(PyExc_UnicodeError) != 0) PyErr_Clear();
     return made;
   }
   static Made make_c_text(const char* text) {
     const auto length = short_ascii_length(text);
-    if (!length || *length < 2) return make_text(text);  // Python shares the shortest strings.
-    Ref made(PyUnicode_New(static_cast<Py_ssize_t>(*length), 127));
-    if (made != nullptr)
-      std::memcpy(reinterpret_cast<PyASCIIObject*>(made.get()) + 1, text, *length);
-    return made;
+    return length ? make_ascii({text, *length}) : make_text(text);
   }
   static Made make_bytes(std::string_view bytes) {
     return Ref(PyBytes_FromStringAndSize(bytes.data(), static_cast<Py_ssize_t>(bytes.size())));
@@ -227,6 +227,15 @@ class Host {
     int overflow = 0;
     integer = PyLong_AsLongAndOverflow(value, &overflow);
     return overflow == 0;
+  }
+  static Made make_ascii(std::string_view text) {
+    const auto size = static_cast<Py_ssize_t>(text.size());
+    if (size < 2)
+      return Ref(PyUnicode_FromStringAndSize(text.data(), size));  // Python shares these.
+    Ref made(PyUnicode_New(size, 127));
+    if (made != nullptr)
+      std::memcpy(reinterpret_cast<PyASCIIObject*>(made.get()) + 1, text.data(), text.size());
+    return made;
   }
   static Made share_known(Value value) { return Ref(Py_NewRef(value)); }
   static Read unpack(Value returned, std::span<Made> results);

@@ -46,6 +46,10 @@ class GuardedCall {
     if (callback != nullptr) release_callback(*callback);
     fast.exception = invocation.exception;
     fast.is_unusual |= fast.exception != nullptr || (!uses.empty() && handles.has_releases());
+    // A finalizer on the way there must not release one that was closed meanwhile.
+    fast.counts_calls = fast.is_unusual;
+    for (const HandleUse& use : uses.first(fast.counts_calls ? uses.size() : 0))
+      ++use.handle->calls;
     return true;
   }
 

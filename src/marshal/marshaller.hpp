@@ -15,6 +15,8 @@
 
 namespace isthmus {
 
+class PointeeGraph;
+
 /// The general tier. A member that fails gives false or an empty value, with the host's error
 /// pending. The members are defined under `rules/`, which one file of each host instantiates.
 template <MarshalHost Host>
@@ -155,6 +157,11 @@ class Marshaller {
   Made load_handle(const Handle& type, std::uintptr_t value, const Place& place);
   Made borrow_handle(const Handle& type, std::uintptr_t value, const Value* lender);
   bool slot_length(const PointerSlot& slot, const Place& place, std::size_t& length);
+
+  // rules/pointees.hpp
+  Made copy_pointee(const Type& type, Elements elements, const Place& place);
+  bool repoint(Value owner, const PointerSlot& slot, const Place& place, PointeeGraph*& graph,
+               std::size_t node);
   /// With `is_chosen`, only those of `top`'s own pointers.
   bool copy_pointees(Value top, const Place& place,
                      const FunctionRef<bool(const PointerSlot&)>* is_chosen = nullptr);

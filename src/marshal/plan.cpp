@@ -115,6 +115,48 @@ bool is_length_simple(const Plan& plan, const Step& step) {
   return source == Op::integer || source == Op::length || source == Op::constant;
 }
 
+void add_step(Plan& plan, const Parameter& parameter) {
+  if (parameter.is_returned()) plan.outputs.push_back(plan.steps.size());
+  Step& step = plan.steps.emplace_back(plan_step(*plan.method, parameter, plan.record_size));
+  if (!plan.takes_shortcuts) step.op = Op::general;
+  step.argument = static_cast<std::uint16_t>(plan.visible);
+  plan.record_size += parameter.direction == Direction::in ? parameter.type.size() : pointer_size;
+  plan.visible += step.is_visible ? 1 : 0;
+  plan.shown += step.is_shown ? 1 : 0;
+  plan.has_mut_pointers |= step.is_writable && parameter.type.element->pins();
+  plan.receives_owned |= parameter.ownership == Ownership::owned;
+  plan.gives_or_keeps |=
+      parameter.ownership == Ownership::consumed || parameter.ownership == Ownership::kept;
+}
+
+void plan_preparations(Plan& plan) {
+  for (std::uint32_t index = 0; index < plan.steps.size(); ++index) {
+    const Step& step = plan.steps[index];
+    plan.checks_lengths |= !is_length_settled(plan, index);
+    plan.revisits_lengths |=
+        plan.checks_lengths || (step.op == Op::length && step.measured > index);
+  }
+  for (const Preparation& each : plan.method->preparations) {
+    const bool has_op =
+        each.kind == Preparation::Kind::compute && plan.steps[each.index].op != Op::general;
+    if (!has_op) plan.preparations.push_back(each);
+  }
+  plan.requirements.resize(plan.method->requirements.size());
+  plan.needs_preparing =
+      plan.visible < plan.steps.size() || !plan.preparations.empty() || plan.checks_lengths;
+}
+
+void plan_result(Plan& plan) {
+  const Parameter& result = plan.method->result;
+  plan.result = plan_step(*plan.method, result, 0);
+  if (!plan.takes_shortcuts) plan.result.op = Op::general;
+  plan.result.size = result.type.size();
+  plan.returns_result = plan.method->returns_result();
+  plan.receives_owned |= result.ownership == Ownership::owned;
+  plan.result_size = align_up(result.type.size() + 1, 16);
+  plan.result_alignment = std::max(result.type.alignment(), 16U);
+}
+
 void plan_status(Plan& plan, const Method& method) {
   const Success& success = method.success;
   if (is_word(method.result.type) && std::ranges::all_of(success.ok, &Expression::is_constant)) {
@@ -122,6 +164,8 @@ void plan_status(Plan& plan, const Method& method) {
       plan.ok_values.push_back(static_cast<std::int64_t>(ok->value.integer));
     }
   }
+  plan.has_status = !plan.ok_values.empty();
+  if (plan.has_status) plan.ok_pair = {plan.ok_values.front(), plan.ok_values.back()};
   const auto note = [&](const Expression& node) {
     if (node.kind == ExpressionKind::nearest_handle)
       plan.message_handles.push_back(node.type->handle);
@@ -197,7 +241,7 @@ Tier choose_tier(const Plan& plan) {
 }
 
 Yield choose_yield(const Plan& plan) {
-  if (!plan.outputs.empty() || !plan.ok_values.empty()) return Yield::other;
+  if (!plan.outputs.empty() || plan.ok_values.size() > plan.ok_pair.size()) return Yield::other;
   if (!plan.returns_result) return Yield::nothing;
   if (plan.result.op == Op::integer) return Yield::integer;
   return plan.result.op == Op::f64 ? Yield::f64 : Yield::other;
@@ -209,47 +253,15 @@ std::shared_ptr<const Plan> Plan::share() const { return {library->shared_from_t
 
 void derive_plan(Plan& plan, const Method& method, bool takes_shortcuts) {
   plan.method = &method;
-  plan.blocking = method.blocking;
   plan.takes_shortcuts = takes_shortcuts;
+  plan.blocking = method.blocking;
   plan.steps.reserve(method.parameters.size());
-
-  plan.receives_owned = method.result.ownership == Ownership::owned;
-  for (const Parameter& parameter : method.parameters) {
-    if (parameter.is_returned()) plan.outputs.push_back(plan.steps.size());
-    Step& step = plan.steps.emplace_back(plan_step(method, parameter, plan.record_size));
-    if (!takes_shortcuts) step.op = Op::general;
-    plan.record_size += parameter.direction == Direction::in ? parameter.type.size() : pointer_size;
-    step.argument = static_cast<std::uint16_t>(plan.visible);
-    plan.visible += step.is_visible ? 1 : 0;
-    plan.shown += step.is_shown ? 1 : 0;
-    plan.has_mut_pointers |= parameter.type.access == Access::mut && parameter.type.element->pins();
-    plan.receives_owned |= parameter.ownership == Ownership::owned;
-    plan.gives_or_keeps |=
-        parameter.ownership == Ownership::consumed || parameter.ownership == Ownership::kept;
-  }
-  for (std::uint32_t index = 0; index < plan.steps.size(); ++index) {
-    plan.checks_lengths |= !is_length_settled(plan, index);
-    plan.revisits_lengths |= plan.checks_lengths || (plan.steps[index].op == Op::length &&
-                                                     plan.steps[index].measured > index);
-  }
-  for (const Preparation& preparation : method.preparations) {
-    if (preparation.kind != Preparation::Kind::compute ||
-        plan.steps[preparation.index].op == Op::general) {
-      plan.preparations.push_back(preparation);
-    }
-  }
-  plan.result = plan_step(method, method.result, 0);
-  if (!takes_shortcuts) plan.result.op = Op::general;
-  plan.result.size = method.result.type.size();
-  plan.changes_lifetimes = plan.gives_or_keeps || !method.invalidates.empty();
+  for (const Parameter& parameter : method.parameters) add_step(plan, parameter);
   for (const Anchor& anchor : method.invalidates) plan.steps[anchor.index].is_invalidated = true;
-  plan.requirements.resize(method.requirements.size());
-  plan.returns_result = method.returns_result();
-  plan.result_size = align_up(method.result.type.size() + 1, 16);
-  plan.result_alignment = std::max(method.result.type.alignment(), 16U);
+  plan.changes_lifetimes = plan.gives_or_keeps || !method.invalidates.empty();
+  plan_preparations(plan);
+  plan_result(plan);
   plan_status(plan, method);
-  plan.needs_preparing =
-      plan.visible < plan.steps.size() || !plan.preparations.empty() || plan.checks_lengths;
   plan.serves_fast = can_serve_fast(plan);
 }
 

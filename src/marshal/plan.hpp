@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -10,6 +11,7 @@
 
 #include "backends/backend.hpp"
 #include "marshal/formula.hpp"
+#include "marshal/memory.hpp"
 #include "model/method.hpp"
 
 namespace isthmus {
@@ -103,6 +105,8 @@ struct Plan {
   const std::atomic<std::uint32_t>* watch = nullptr;
   std::vector<Step> steps;
   std::size_t visible = 0;
+  bool has_status = false;
+  std::array<std::int64_t, 2> ok_pair{};
   Step result;
 
   Tier tier = Tier::general;
@@ -149,6 +153,11 @@ struct Plan {
       if (ok == status) return true;
     }
     return false;
+  }
+  /// For a plan with at most two successful values.
+  [[nodiscard]] bool passes_status(const std::byte* status) const {
+    return !has_status || read<std::int64_t>(status) == ok_pair[0] ||
+           read<std::int64_t>(status) == ok_pair[1];
   }
   [[nodiscard]] bool is_watched() const { return watch->load(std::memory_order_relaxed) != 0; }
   [[nodiscard]] bool must_unlock() const { return blocking || is_watched(); }

@@ -41,6 +41,7 @@ struct FastCall {
   const Expression* broken = nullptr;    ///< The requirement that stopped it before C ran.
   HostException exception = nullptr;     ///< From a callback of the guarded tier.
   bool is_unusual = false;               ///< The general tier has to finish it.
+  bool counts_calls = false;  ///< Each of its handles has a call counted for the hand-over.
 };
 
 /// Unless noted, the host's lock is held when these run, and guards the members.

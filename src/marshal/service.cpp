@@ -61,15 +61,13 @@ class Service {
     FastCall* const fast = std::exchange(runtime_.fast_call, nullptr);
     const ThreadState saved = thread_;
     thread_.invocation = nullptr;
-    if (fast != nullptr) {
-      direct_ = &runtime_.secure(*fast);
-    } else {
+    if (fast == nullptr) {
       const Invocation* outer = outer_call();
       const bool is_known = outer != nullptr && outer->thread != &thread_;
       if (is_known) thread_.lineage = outer->thread->lineage.with(outer->caller);
       thread_.is_stray = outer == nullptr || thread_.lineage.is_full();
     }
-    serve_safely();
+    serve_safely(fast);
     thread_.invocation = saved.invocation;
     thread_.lineage = saved.lineage;
     thread_.is_stray = saved.is_stray;
@@ -87,9 +85,10 @@ class Service {
     return holder->lock->invocation;
   }
 
-  [[gnu::always_inline]] void serve_safely() {
+  [[gnu::always_inline]] void serve_safely(FastCall* fast = nullptr) {
     ++callback_.runs;
     try {
+      if (fast != nullptr) direct_ = &runtime_.secure(*fast);
       Runtime::Served served{.read = Read::mismatch};
       if (is_usual()) served = runtime_.serve_fast(callback_, direct_->host, record_, result_);
       if (served.read != Read::done) serve_generally(served);

@@ -32,8 +32,9 @@ TEST_F(Symbols, CanBePickedByVersion) {
 
 TEST_F(Symbols, ThatAreMissingAreNamedWithTheLibraries) {
   const auto linker = open({"one", "two"}, {FIXTURES});
-  EXPECT_EQ(call(linker, "absent"), "LinkError: cannot find symbol `absent` in " FIXTURES
-                                    "/libone.so or " FIXTURES "/libtwo.so");
+  EXPECT_EQ(call(linker, "absent"),
+            "LinkError: cannot find symbol `absent` in " FIXTURES "/libone.so or " FIXTURES
+            "/libtwo.so; if it is in another library, name that with `// @link:`");
   EXPECT_EQ(call(linker), "1");
 }
 

@@ -7,6 +7,7 @@
 #include "marshal/rules/calls.hpp"
 #include "marshal/rules/load.hpp"
 #include "marshal/rules/objects.hpp"
+#include "marshal/rules/pointees.hpp"
 #include "marshal/rules/pointers.hpp"
 #include "marshal/rules/store.hpp"
 #include "marshal/rules/unsafe.hpp"

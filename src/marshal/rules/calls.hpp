@@ -243,6 +243,7 @@ auto Marshaller<Host>::resume(const FastCall& fast, Arguments arguments, std::by
   for (const Step& step : plan.steps) {
     Slot& slot = frame.slot_of(step);
     if (step.op == Op::handle) slot.handle = host_.handle_of(arguments[step.argument]);
+    if (slot.handle != nullptr && fast.counts_calls) --slot.handle->calls;
     if (fast.lengths != nullptr &&
         (step.op == Op::text || step.op == Op::sized_text || step.op == Op::buffer)) {
       slot.length = fast.lengths[&slot - frame.slots];

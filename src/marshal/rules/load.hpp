@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "marshal/marshaller.hpp"
-#include "marshal/pointee_graph.hpp"
 #include "marshal/usual.hpp"
 #include "model/spelling.hpp"
 #include "support/unicode.hpp"
@@ -179,64 +178,6 @@ auto Marshaller<Host>::load(const Type& type, const std::byte* memory, const Pla
     }
     default: return load_slot({type, elements}, place);
   }
-}
-
-/// Points a fresh copy's pointers at copies of their own. Lists can be long, so it loops.
-template <MarshalHost Host>
-bool Marshaller<Host>::copy_pointees(Value top, const Place& place,
-                                     const FunctionRef<bool(const PointerSlot&)>* is_chosen) {
-  PointeeGraph* graph = nullptr;
-  const auto copy_one = [&](Value owner, std::size_t node, const PointerSlot& slot) {
-    const Type& type = slot.type;
-    std::byte* pointer = type.is_sequence() || type.kind == TypeKind::reference
-                             ? read_pointer(slot.memory)
-                             : nullptr;
-    if (pointer == nullptr || slot.in_union) return true;
-    const typename Host::Scope scope(host_);
-    const Type& element = type.kind == TypeKind::string ? unit_type(type) : *type.element;
-    std::size_t count = 1;
-    if (type.is_sequence() &&
-        !slot_length(slot, slot.field ? place.field(*slot.field) : place, count))
-      return false;
-
-    if (element.pins() && graph == nullptr) graph = &scratch_.make<PointeeGraph>();
-    Held* shared = element.pins() ? &graph->follow(node, pointer, type, count) : nullptr;
-    const bool is_struct = type.kind == TypeKind::reference && element.structure != nullptr;
-    const bool is_new = shared == nullptr || *shared == nullptr;
-    const bool is_bytes =
-        type.kind == TypeKind::buffer && type.access != Access::mut && element.comes_as_bytes();
-    const Made copy = !is_new     ? host_.recall(*shared)
-                      : is_bytes  ? load_elements(element, {pointer, count}, place)
-                      : is_struct ? host_.make_object(library_, element.structure->type, 1, false)
-                                  : copy_elements(element, {pointer, count}, type.is_sequence());
-    Elements bytes;
-    if (!copy || !extent_of(copy, bytes)) return false;
-    if (is_new && is_struct) std::memcpy(bytes.data, pointer, bytes.count);
-    if (is_new && shared != nullptr) *shared = host_.hold(scratch_, copy);
-    write(slot.memory, bytes.data);
-    host_.pin(owner, pin_key(slot.memory, Pin::backing), copy);
-    const std::uintptr_t stored = pin_key(slot.memory, Pin::stored);
-    is_struct || type.kind == TypeKind::buffer ? host_.pin(owner, stored, copy)
-                                               : host_.unpin(owner, stored);
-    return true;
-  };
-  const auto copy_all = [&](Value owner, std::size_t node) {
-    const Object& object = *host_.object_of(owner);
-    return for_each_pointer({*object.type, object.data}, object.count,
-                            [&](const PointerSlot& slot) {
-                              return (node == 0 && is_chosen != nullptr && !(*is_chosen)(slot)) ||
-                                     copy_one(owner, node, slot);
-                            });
-  };
-  if (!copy_all(top, 0)) return false;
-  for (std::size_t node = 1; graph != nullptr && node < graph->size(); ++node) {
-    const typename Host::Scope scope(host_);
-    if (!copy_all(host_.recall(graph->copy_of(node)), node)) return false;
-  }
-  return graph == nullptr || !graph->has_cycle() ||
-         raise(place.located(ErrorKind::value,
-                             "its pointers form a cycle, so it cannot be copied; declare the "
-                             "field that points back as a `Ptr`"));
 }
 
 }  // namespace isthmus

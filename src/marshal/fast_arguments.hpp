@@ -1,0 +1,167 @@
+// A fast call's arguments: each is the usual kind and goes straight into the record, or none does.
+#pragma once
+
+#include "marshal/fast_room.hpp"
+#include "marshal/host.hpp"
+#include "marshal/usual.hpp"
+
+namespace isthmus {
+
+template <MarshalHost Host, Tier tier>
+class FastArguments {
+  using Value = typename Host::Value;
+  using Arguments = typename Host::Arguments;
+  using Room = FastRoom<tier>;
+  static constexpr bool is_guarded = Room::is_guarded;
+
+ public:
+  /// False, with no effect, if any argument needs judging.
+  [[gnu::always_inline]] static bool put_all(Host& host, const Plan& plan, Arguments arguments,
+                                             Room& room) {
+    if constexpr (Room::has_memory) {
+      return put_memory(host, plan, arguments, room);
+    } else if constexpr (tier != Tier::no_arguments) {
+      const Step* step = plan.steps.data();
+      std::size_t index = 0;
+      do {
+        std::byte* memory = room.record.data() + step->offset;
+        if (!(tier == Tier::integers
+                  ? put_integer(host, *step, arguments[index], memory)
+                  : put_value(host, *step, arguments[index], memory, room.lengths[0]))) {
+          return false;
+        }
+        ++step;
+      } while (++index < arguments.size());
+    }
+    return true;
+  }
+
+ private:
+  [[gnu::always_inline]] static bool put_value(Host& host, const Step& step, Value value,
+                                               std::byte* memory, std::size_t& length) {
+    if (step.op != Op::handle) return put_usual(host, step, value, memory, length);
+    const HandleState* handle = host.handle_of(value);
+    if (handle == nullptr) return put_null(host, step, value, memory);
+    write(memory, handle->value);
+    return handle->type == step.handle && handle->is_ready() &&
+           (!step.is_invalidated || handle->is_idle());
+  }
+
+  /// Null unless nothing but its own memory has to be right.
+  [[gnu::always_inline]] static const Object* free_object(Host& host, const Step& step,
+                                                          Value value) {
+    const Object* object = host.object_of(value);
+    const bool is_free =
+        object != nullptr && object->root->handle == nullptr && !object->root->is_dead &&
+        (reinterpret_cast<std::uintptr_t>(object->data) & step.alignment_mask) == 0;
+    return is_free ? object : nullptr;
+  }
+
+  [[gnu::always_inline]] static bool put_buffer(Host& host, const Step& step, Value value,
+                                                std::byte* memory, std::size_t& length) {
+    const Type& element = *step.element;
+    length = 0;
+    if (BufferView view; host.peek_buffer(value, element, view)) {
+      write(memory, view.data);
+      length = step.size == 1 ? view.size : view.size / step.size;
+      return view.holds(element) && view.data != nullptr && (!is_guarded || view.is_immutable) &&
+             (view.is_writable || !step.is_writable) &&
+             (reinterpret_cast<std::uintptr_t>(view.data) & step.alignment_mask) == 0;
+    }
+    const Object* object = free_object(host, step, value);
+    if (object == nullptr) return put_null(host, step, value, memory);
+    write(memory, object->data);
+    length = object->count;
+    return object->holds(element) && !(is_guarded && object->root->is_struct_or_pins());
+  }
+
+  [[gnu::always_inline]] static bool put_struct(Host& host, const Step& step, Value value,
+                                                std::byte* memory) {
+    const Object* object = free_object(host, step, value);
+    if (object == nullptr) return put_null(host, step, value, memory);
+    if (object->is_buffer || object->type->structure != step.element->structure) return false;
+    if (step.op == Op::struct_pointer) {
+      write(memory, object->data);
+    } else {
+      copy_small(memory, object->data, step.size);
+    }
+    return true;
+  }
+
+  static bool put_callback(Host& host, const Step& step, Value value, std::byte* memory,
+                           Room& room) {
+    if constexpr (is_guarded) {
+      void* unused = nullptr;
+      if (host.is_function(value) && host.callable_of(value, unused) == nullptr) {
+        room.guard.add_callback(step, host.reference(value));
+        return true;
+      }
+    }
+    return put_null(host, step, value, memory);
+  }
+
+  [[gnu::always_inline]] static bool put_memory(Host& host, const Plan& plan, Arguments arguments,
+                                                Room& room) {
+    std::size_t index = 0;
+    for (const Step& step : plan.steps) {
+      std::byte* memory = room.record.data() + step.offset;
+      std::size_t& length = room.lengths[index];
+      std::uint64_t& cell = room.cells[index++];
+      bool is_put = true;
+      if (step.op <= Op::handle) {
+        is_put = put_value(host, step, arguments[step.argument], memory, length);
+        if constexpr (is_guarded) {
+          if (HandleState* handle =
+                  step.op == Op::handle ? host.handle_of(arguments[step.argument]) : nullptr)
+            room.guard.add_handle(*handle);
+        }
+      } else if (is_guarded && step.op == Op::scoped_callback) {
+        is_put = put_callback(host, step, arguments[step.argument], memory, room);
+      } else if (step.op == Op::buffer) {
+        is_put = put_buffer(host, step, arguments[step.argument], memory, length);
+      } else if (step.op >= Op::out_scalar) {
+        cell = 0;
+        write(memory, &cell);
+        is_put = !step.is_visible || put_integer(host, step, arguments[step.argument],
+                                                 reinterpret_cast<std::byte*>(&cell));
+      } else if (step.op >= Op::struct_value) {
+        is_put = put_struct(host, step, arguments[step.argument], memory);
+      } else if (step.op == Op::sized_text) {
+        std::string_view text;
+        is_put = host.peek_text(arguments[step.argument], text);
+        write(memory, text.data());
+        length = text.size();
+      } else if (step.op == Op::constant) {
+        write(memory, step.bits);
+      } else if (step.measured < index) {
+        write(memory, room.lengths[step.measured]);
+        is_put = step.admits(static_cast<std::int64_t>(room.lengths[step.measured]));
+      }
+      if (!is_put) [[unlikely]]
+        return false;
+    }
+    return !plan.revisits_lengths || revisit_lengths(plan, room);
+  }
+
+  /// Lengths that come before their buffers, and buffers that must be of some length.
+  static bool revisit_lengths(const Plan& plan, Room& room) {
+    for (const Step& step : plan.steps) {
+      if (step.op != Op::length) continue;
+      write_word(size_of(step.scalar), room.record.data() + step.offset,
+                 room.lengths[step.measured]);
+      if (!step.admits(static_cast<std::int64_t>(room.lengths[step.measured]))) return false;
+    }
+    const std::size_t* length = room.lengths.data();
+    return std::ranges::all_of(plan.steps, [&](const Step& step) {
+      const Type& type = step.parameter->type;
+      const std::size_t* own = length++;
+      if (type.length == nullptr) return true;
+      if (type.fixed_length) return type.admits_length(*own, *type.fixed_length);
+      const Step& source = plan.steps[type.length->index];
+      return type.admits_length(*own, static_cast<std::uint64_t>(read_word(
+                                          source.scalar, room.record.data() + source.offset)));
+    });
+  }
+};
+
+}  // namespace isthmus
