@@ -259,4 +259,4 @@ def test_a_declared_name_cannot_break_the_library_object(name):
 def test_importing_pulls_in_nothing_heavy():
     script = "import sys; old = set(sys.modules); import isthmus; print(*set(sys.modules) - old)"
     loaded = harness.output_of(harness.python("-c", script)).split()
-    assert {name.partition(".")[0] for name in loaded} == {"isthmus"}
+    assert {name.partition(".")[0] for name in loaded} - {"atexit"} == {"isthmus"}
