@@ -1,6 +1,7 @@
 #include "marshal/object.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 #include <vector>
 
 #include "marshal/handle.hpp"
@@ -217,6 +218,20 @@ const Type& byte_type() {
 const Type& unit_type(const Type& string) {
   return string.unit_size == 1 ? byte_type()
                                : *built_in_type(string.unit_size == 2 ? "u16" : "u32");
+}
+
+bool may_reach_handle(const Type& type) {
+  std::vector<const Type*> pending{&type};
+  std::unordered_set<const Struct*> seen;
+  while (!pending.empty()) {
+    const Type& next = *pending.back();
+    pending.pop_back();
+    if (next.kind == TypeKind::handle) return true;
+    if (next.element != nullptr) pending.push_back(next.element);
+    if (next.structure == nullptr || !seen.insert(next.structure).second) continue;
+    for (const Field& field : next.structure->fields) pending.push_back(&field.type);
+  }
+  return false;
 }
 
 bool is_storable(const Type& type) {

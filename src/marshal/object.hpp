@@ -38,6 +38,7 @@ struct Object {
   std::uint32_t calls = 0;        ///< Running calls that can reach it.
   bool is_foreign = false;        ///< The memory is C's.
   bool is_revocable = false;      ///< C's, and it ends with a handle or a callback.
+  bool was_kept = false;          ///< C may use it outside any call that passes it.
   bool is_dead = false;           ///< Its handle was released, or its callback has returned.
 
   [[nodiscard]] std::size_t size() const { return count * type->size(); }
@@ -146,6 +147,8 @@ struct Notation {
 [[nodiscard]] const Type& byte_type();
 /// The unsigned integer that one unit of a string is.
 [[nodiscard]] const Type& unit_type(const Type& string);
+/// Whether a value of this type can hold a handle, or point to something that does.
+[[nodiscard]] bool may_reach_handle(const Type& type);
 /// Whether a buffer can have elements of this type.
 [[nodiscard]] bool is_storable(const Type& type);
 

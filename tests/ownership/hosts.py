@@ -68,7 +68,7 @@ def run_source(host, source, name="scenario", **options):
     return harness.python("-", stdin="from ownership.scenario import *\n" + source, **options)
 
 
-def run_program(host, function, then="", **given):
+def run_program(host, function, then="", settings=None, **given):
     """Runs a scenario in a process of its own. `then` is a last line in that host's language."""
     statements = statements_of(function)
     is_lua = host == "lua"
@@ -77,7 +77,7 @@ def run_program(host, function, then="", **given):
     passed = ", ".join(arguments[name] for name in inspect.signature(function).parameters)
     source = to_lua.translate(statements) if is_lua else "\n".join(map(ast.unparse, statements))
     source += f"\n{function.__name__}({passed})\n{then}"
-    return run_source(host, source, inspect.getsourcefile(function))
+    return run_source(host, source, inspect.getsourcefile(function), **(settings or {}))
 
 
 def run_in_lua(function, **given):

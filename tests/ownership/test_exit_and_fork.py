@@ -165,7 +165,9 @@ def fork_with_handles(lib):
 
 @each_host
 def test_a_forked_child_frees_only_what_it_made_or_closed(host):
-    lines = output_of(run_program(host, fork_with_handles)).splitlines()
+    # The child must leave what it inherited, which a leak check would report.
+    finished = run_program(host, fork_with_handles, settings={"LSAN_OPTIONS": "detect_leaks=0"})
+    lines = output_of(finished).splitlines()
     assert lines == ["freed: 2 4; audit: some objects were never freed", "freed: 1 2 3; audit: "]
 
 

@@ -47,6 +47,7 @@ bool Marshaller<Host>::use_one(Value value, const Place& place) {
                              "{} is only lent until its callback returns, so C cannot keep it",
                              describe(value)));
   }
+  if (object != nullptr) object->root->was_kept |= parameter_->ownership == Ownership::kept;
   if (handle != nullptr) {
     call_.need(*handle, *parameter_);
   } else if (object != nullptr && object->root->is_struct_or_pins()) {

@@ -188,6 +188,11 @@ bool Marshaller<Host>::check_assignable(Value owner, const Type& type, const Pla
     return raise(
         place.located(ErrorKind::busy, "it cannot be assigned during a call that uses it"));
   }
+  if (root.was_kept && type.pins() && may_reach_handle(type)) {
+    return raise(place.located(ErrorKind::busy,
+                               "C keeps this struct, and a handle stored now could be closed under "
+                               "it; pass a new struct"));
+  }
   if (type.pins() && root.is_foreign && (root.handle == nullptr || !root.handle->is_owned)) {
     return raise(place.located(ErrorKind::value,
                                "this memory is C's, so nothing would keep the value alive"));
