@@ -17,6 +17,20 @@ struct Protected {
   bool has_failed = false;
 };
 
+int run_protected(lua_State* state);
+
+/// The caller of the function that we are in, past however many times we have protected it.
+int level_of_script(lua_State* state) {
+  int level = 0;
+  lua_Debug frame;
+  for (bool is_ours = true; is_ours && lua_getstack(state, level, &frame) != 0; ++level) {
+    lua_getinfo(state, "f", &frame);
+    is_ours = lua_tocfunction(state, -1) == run_protected;
+    lua_pop(state, 1);
+  }
+  return level;
+}
+
 int run_protected(lua_State* state) {
   auto& job = *static_cast<Protected*>(lua_touserdata(state, -1));
   lua_settop(state, job.arguments);
@@ -34,7 +48,8 @@ int run_protected(lua_State* state) {
   lua_settop(state, 0);
   job.pending.exception != nullptr
       ? push_kept(state, job.pending.exception)
-      : push_error(state, job.runtime, job.pending.error ? *job.pending.error : out_of_memory, 2);
+      : push_error(state, job.runtime, job.pending.error ? *job.pending.error : out_of_memory,
+                   level_of_script(state));
   job.has_failed = true;
   return 1;
 }

@@ -249,9 +249,8 @@ Class make_class(Library& home, const Declaration& declaration, const Type& type
   return {std::move(made), &home};
 }
 
-/// A field, `close` and an earlier method keep their names.
+/// A field and an earlier method keep their names.
 bool add_method(PyObject* type, Library& library, const Method& method) {
-  if (method.public_name == "close") return true;
   auto* python_class = reinterpret_cast<PyTypeObject*>(type);
   const Ref name(PyUnicode_InternFromString(method.public_name.c_str()));
   const Ref function = name != nullptr ? new_method(library, method) : Ref();

@@ -57,18 +57,16 @@ std::byte* Frame::make_room(const Step& step, std::size_t length) {
   return room;
 }
 
-/// For the hidden parameters that depend on no expression.
+/// For the hidden parameters that depend on no expression. False if a length does not fit.
 bool Frame::fill(const Step& step) {
   const Parameter& parameter = *step.parameter;
   if (step.op == Op::constant) {
     write_word(size_of(step.scalar), record + step.offset, step.bits);
   } else if (step.op == Op::length) {
     std::size_t length = 0;
-    if (!measure(plan.steps[step.measured], length)) return false;
-    if (!step.admits(static_cast<std::int64_t>(length))) {
-      return fail(place.parameter(parameter).out_of_range(text("{}", length), parameter.type,
-                                                          range_of(step.scalar)));
-    }
+    if (!measure(plan.steps[step.measured], length) ||
+        !step.admits(static_cast<std::int64_t>(length)))
+      return false;
     write_word(size_of(step.scalar), record + step.offset, length);
   } else if (parameter.direction == Direction::out && parameter.is_cell() &&
              !parameter.allocates_handle()) {
@@ -137,12 +135,10 @@ bool Frame::check_lengths() {
 }
 
 bool Frame::prepare() {
-  if (plan.visible < plan.steps.size()) {
-    for (const Step& step : plan.steps) {
-      if (!fill(step)) return false;
-    }
-  }
-  for (const Preparation& preparation : plan.preparations) {
+  bool is_filled = true;
+  for (const Step& step : plan.steps) is_filled &= step.is_visible || fill(step);
+  // Without the shortcuts, a fault is met in its declared order.
+  for (const Preparation& preparation : is_filled ? plan.preparations : plan.method->preparations) {
     if (!run(preparation)) return false;
   }
   return !plan.checks_lengths || check_lengths();
@@ -178,8 +174,9 @@ bool Frame::assign(const Operand& value, const Type& type, std::byte* memory, Sl
   }
   if (type.scalar != Scalar::pointer) {
     const IntegerRange range = range_of(type.scalar);
+    if (!range.holds(value.integer)) return fail(where.out_of_range(spell(value), type, range));
     write_integer(type.scalar, memory, static_cast<Uint128>(value.integer));
-    return range.holds(value.integer) || fail(where.out_of_range(spell(value), type, range));
+    return true;
   }
   if (type.kind == TypeKind::reference &&
       (value.sort == Sort::integer || value.sort == Sort::real)) {

@@ -273,6 +273,7 @@ Result<const Plan*> Library::callback_plan(const Type& type, const Expression* r
   }
   const Method& method = *type.function;
   const std::string subject = name();
+  if (raises == nullptr) raises = type.raises;
   std::unique_ptr<Plan> plan = start_plan(method, subject);
   plan->raises = raises;
   plan->same_thread = type.same_thread;
@@ -310,7 +311,9 @@ const Library::MethodTable& Library::handle_methods() {
   if (handle_methods_) return *handle_methods_;
   MethodTable& table = handle_methods_.emplace();
   for (const Method& method : manifest_->methods) {
-    if (method.is_unsafe || method.is_export || method.parameters.empty()) continue;
+    const bool is_every_handles = method.public_name == "close" || method.public_name == "closed";
+    if (method.is_unsafe || method.is_export || method.parameters.empty() || is_every_handles)
+      continue;
     const Parameter& first = method.parameters.front();
     if (first.type.kind == TypeKind::handle && first.is_visible())
       table[first.type.handle].push_back(&method);

@@ -1,5 +1,7 @@
 #include "marshal/place.hpp"
 
+#include <bit>
+
 #include "marshal/handle.hpp"
 #include "marshal/plan.hpp"
 #include "model/spelling.hpp"
@@ -48,8 +50,13 @@ Error Place::mismatch(const Type& wanted, std::string_view came) const {
 
 Error Place::out_of_range(std::string_view value, const Type& type,
                           const IntegerRange& range) const {
-  return fault(ErrorKind::overflow, "{} is out of range for `{}` ({} to {})", value, spell(type),
-               range.lowest, range.highest);
+  const bool is_bit_field = kind == Kind::field && range.highest != range_of(type.scalar).highest;
+  const auto ones = std::popcount(static_cast<std::uint64_t>(range.highest)) +
+                    std::popcount(static_cast<std::uint64_t>(range.highest >> 64));
+  const std::string width =
+      is_bit_field ? text("bits({}) ", ones + (is_signed(type.scalar) ? 1 : 0)) : "";
+  return fault(ErrorKind::overflow, "{} is out of range for `{}{}` ({} to {})", value, width,
+               spell(type), range.lowest, range.highest);
 }
 
 Error Place::out_of_range(long double value, const Type& type) const {

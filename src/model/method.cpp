@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "model/evaluate.hpp"
+
 namespace isthmus {
 namespace {
 
@@ -22,7 +24,11 @@ bool admits_one_value(const Expression& ok) {
 
 bool Method::returns_result() const {
   if (result.type.kind == TypeKind::unit || drops_result) return false;
-  return success.ok.size() != 1 || !admits_one_value(*success.ok[0]);
+  const auto differs = [&](const Expression* ok) {
+    return !are_equal(ok->value, success.ok[0]->value);
+  };
+  return success.ok.empty() || !admits_one_value(*success.ok[0]) ||
+         std::ranges::any_of(success.ok, differs);
 }
 
 const Parameter& Method::sole_output() const {

@@ -61,6 +61,7 @@ struct Type {
   const Handle* handle = nullptr;
   const Status* status = nullptr;
   Method* function = nullptr;
+  Expression* raises = nullptr;  ///< Of a callback in a field or an alias; a parameter has its own.
 
   [[nodiscard]] std::uint64_t size() const;
   [[nodiscard]] std::uint32_t alignment() const;

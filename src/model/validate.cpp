@@ -46,6 +46,11 @@ void check_functions(Context& context) {
   }
   for (Method& method : context.manifest.methods) check_method(context, method);
   for (Expression* call : context.manifest.initializers) bind(context, *call, {.may_call = true});
+  while (!context.fallbacks.empty()) {
+    const auto [raises, callback] = context.fallbacks.back();
+    context.fallbacks.pop_back();
+    bind_raises(context, *raises, *callback);
+  }
   check_calls_end(context);
 }
 

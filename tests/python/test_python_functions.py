@@ -260,3 +260,32 @@ def test_importing_pulls_in_nothing_heavy():
     script = "import sys; old = set(sys.modules); import isthmus; print(*set(sys.modules) - old)"
     loaded = harness.output_of(harness.python("-c", script)).split()
     assert {name.partition(".")[0] for name in loaded} - {"atexit"} == {"isthmus"}
+
+
+def test_a_function_does_not_take_the_name_of_a_handles_own_attribute():
+    libc = isthmus.declare("""
+        handle File free(fclose)
+        extern fn tmpfile() -> owned File
+        extern fn closed(file: File) -> c_int symbol("feof")
+    """)
+    with libc.tmpfile() as file:
+        assert (file.closed, libc.closed(file)) == (False, 0)
+
+
+def test_what_c_receives_from_a_raising_callback_is_declared_or_zero(declare, monkeypatch):
+    reported = []
+    monkeypatch.setattr("sys.unraisablehook", lambda report: reported.append(report.exc_type))
+    lib = declare("""
+        // A struct of one pointer travels as that pointer does.
+        struct Operations { f: raises(-1) fn(x: c_int) -> c_int }
+        extern fn apply_field(operations: Operations) symbol("apply_thrice")
+        extern fn apply_thrice(f: scoped raises(255 + x * 2) fn(x: c_int) -> u8)
+        extern fn last_received() -> [c_int; 3]
+    """)
+    with pytest.raises(ZeroDivisionError):
+        lib.apply_field({"f": lambda x: 1 // x})
+    assert lib.last_received() == [-1, 1, 0]
+    with pytest.raises(ZeroDivisionError):
+        lib.apply_thrice(lambda x: 1 // x)
+    assert lib.last_received() == [255, 0, 0]
+    assert reported == [OverflowError, OverflowError]

@@ -33,7 +33,7 @@ bool Marshaller<Host>::pass_all(Frame& frame, Arguments arguments) {
           put_usual(host_, step, value, memory, own.length))
         continue;
       if (HandleState* handle = step.op == Op::handle ? host_.handle_of(value) : nullptr;
-          handle != nullptr && handle->type == step.handle) {
+          handle != nullptr && handle->type == step.handle && handle->is_open()) {
         write(memory, handle->value);
         call_.need(*(own.handle = handle), *step.parameter);
         continue;

@@ -70,6 +70,7 @@ struct Context {
   Diagnostics& diagnostics;
   Names names;
   std::vector<Method*> function_types;  ///< Those that declarations have reached.
+  std::vector<std::pair<Expression*, const Method*>> fallbacks;  ///< Each type's `raises`.
 
  private:
   bool report_cycle(const Declaration& declaration, Span use);
@@ -109,6 +110,7 @@ void check_assignable(Context& context, const Expression& value, const Type& typ
 
 // methods.cpp
 void check_method(Context& context, Method& method);
+void bind_raises(Context& context, Expression& raises, const Method& callback);
 void bind_success(Context& context, Success& success, const Scope& scope);
 
 // ownership.cpp

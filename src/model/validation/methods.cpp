@@ -116,11 +116,7 @@ void bind_parameter(Context& context, Method& method, Parameter& parameter) {
   }
   if (parameter.used != nullptr) bind_integer(context, *parameter.used, after);
   if (parameter.raises != nullptr && parameter.type.kind == TypeKind::function) {
-    const Method& callback = *parameter.type.function;
-    bind(context, *parameter.raises, Scope{.method = &callback, .may_call = true});
-    if (callback.result.type.kind != TypeKind::unit) {
-      check_assignable(context, *parameter.raises, callback.result.type);
-    }
+    bind_raises(context, *parameter.raises, *parameter.type.function);
   }
 }
 
@@ -210,6 +206,12 @@ void settle_success(Context& context, Method& method) {
 }
 
 }  // namespace
+
+void bind_raises(Context& context, Expression& raises, const Method& callback) {
+  bind(context, raises, Scope{.method = &callback, .may_call = true});
+  if (callback.result.type.kind != TypeKind::unit)
+    check_assignable(context, raises, callback.result.type);
+}
 
 void bind_success(Context& context, Success& success, const Scope& scope) {
   for (Expression* ok : success.ok) {

@@ -87,6 +87,7 @@ void resolve_name(Context& context, Type& type) {
   type.span = use.span;
   type.nullable |= use.nullable;
   type.same_thread |= use.same_thread;
+  if (use.raises != nullptr) type.raises = use.raises;
 }
 
 /// `ref [T]` and `ref string(n)` are pointers already; `ref` only says whose memory it is.
@@ -131,6 +132,11 @@ void check_modifiers(Context& context, const Type& type) {
                         type.kind == TypeKind::structure || type.kind == TypeKind::array)) {
     context.error(type.span, text("`{}` is not a pointer, so it cannot be null", spell(type)),
                   "remove the `?`, or use `ref`; a callback that may be null is `(fn(…) -> R)?`");
+  }
+  if (type.raises != nullptr && type.kind != TypeKind::function) {
+    context.error(type.raises->span, "`raises` is for callbacks");
+  } else if (type.raises != nullptr) {
+    context.fallbacks.emplace_back(type.raises, type.function);
   }
   if (type.same_thread && type.kind != TypeKind::function) {
     context.error(type.span, "`same_thread` is for callbacks", "put it before `fn`");

@@ -151,10 +151,11 @@ Type Parser::parse_type() {
   Parameter worded;
   parse_words_and_type(worded);
   if (worded.direction != Direction::in || worded.ownership != Ownership::unstated ||
-      worded.used != nullptr || worded.raises != nullptr || !worded.needs.empty()) {
+      worded.used != nullptr || !worded.needs.empty()) {
     syntax_error(first, "this word is for parameters and results",
                  "put it right after a parameter's `:`, or after `->`");
   }
+  if (worded.raises != nullptr) worded.type.raises = worded.raises;
   return std::move(worded.type);
 }
 
