@@ -55,6 +55,7 @@ class Host {
   };
 
   static constexpr std::size_t first_index = 1;
+  static constexpr bool raises_by_jump = true;
   static constexpr bool u64_keeps_bits = true;
 
   Host(lua_State* state, LuaRuntime& runtime, int top, Pending* pending = nullptr)

@@ -38,6 +38,7 @@ class Host {
   };
 
   static constexpr std::size_t first_index = 0;
+  static constexpr bool raises_by_jump = false;
   static constexpr bool u64_keeps_bits = false;
 
   // The way from a fast tier to the general one.

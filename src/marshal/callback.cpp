@@ -23,13 +23,13 @@ class Quarantine {
 
   /// A callback whose time is up, if there is one, for its memory to be used again.
   std::unique_ptr<Callback> take_expired() {
-    const std::lock_guard lock(mutex_);
+    const auto lock = guard();
     return take_oldest(quarantine_length);
   }
 
   /// Gives one that is surplus, after a burst of releases.
   std::unique_ptr<Callback> admit(Callback& callback) {
-    const std::lock_guard lock(mutex_);
+    const auto lock = guard();
     released_.push_back(&callback);
     return take_oldest(quarantine_length + 64);
   }
@@ -40,11 +40,17 @@ class Quarantine {
     pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
   }
 
+  std::unique_lock<std::mutex> guard() {
+    return is_only_thread() ? std::unique_lock<std::mutex>() : std::unique_lock(mutex_);
+  }
+
   std::unique_ptr<Callback> take_oldest(std::size_t kept) {
     if (released_.size() <= kept) return nullptr;
     Callback* oldest = released_.front();
     released_.pop_front();
-    __builtin_prefetch(released_.front());
+    // They have long left the cache: the next one's stub, and the one after it.
+    __builtin_prefetch(released_.front()->trampoline.address());
+    __builtin_prefetch(released_[1]);
     if (oldest->runs == 0) return std::unique_ptr<Callback>(oldest);
     released_.push_back(oldest);
     return nullptr;

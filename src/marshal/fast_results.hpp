@@ -38,16 +38,26 @@ class FastResults {
     return step.op == Op::buffer ? host.make_bytes(run) : host.make_text(run);
   }
 
-  /// Owned text is copied here and released first, since a host may jump out of making a value.
+  /// Where the host may jump out of making a value, owned text is copied here and released first.
   static Made take_text(Host& host, const Plan& plan, const char* owned, Room& room) {
-    std::array<char, 256> copy;
-    const std::string_view text(copy.data(), strnlen(owned, copy.size()));
-    std::memcpy(copy.data(), owned, text.size());
-    if (text.size() == copy.size() || find_invalid_utf8(text) || !plan.outputs.empty()) return {};
-    Invocation releasing{.runtime = plan.runtime, .can_raise = false};
-    run_release(*plan.result.release, reinterpret_cast<std::uintptr_t>(owned), releasing);
-    write<void*>(room.result.data(), nullptr);  // The general tier must not release it again.
-    return host.make_text(text);
+    if (!plan.outputs.empty()) return {};
+    const auto release = [&] {
+      Invocation releasing{.runtime = plan.runtime, .can_raise = false};
+      run_release(*plan.result.release, reinterpret_cast<std::uintptr_t>(owned), releasing);
+      write<void*>(room.result.data(), nullptr);  // The general tier must not release it again.
+    };
+    if constexpr (Host::raises_by_jump) {
+      std::array<char, 256> copy;
+      const std::string_view text(copy.data(), strnlen(owned, copy.size()));
+      std::memcpy(copy.data(), owned, text.size());
+      if (text.size() == copy.size() || find_invalid_utf8(text)) return {};
+      release();
+      return host.make_text(text);
+    } else {
+      Made made = host.make_c_text(owned);
+      if (made) release();
+      return made;
+    }
   }
 
   template <std::size_t most>

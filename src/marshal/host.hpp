@@ -54,6 +54,7 @@ concept MarshalHost = requires(
     std::size_t count, Integer integer, BufferView view, Identity identity, std::uintptr_t key) {
   typename H::Scope;
   { H::first_index } -> std::convertible_to<std::size_t>;
+  { H::raises_by_jump } -> std::convertible_to<bool>;  // When it runs out of memory.
   { H::u64_keeps_bits } -> std::convertible_to<bool>;
   { arguments[count] } -> std::same_as<typename H::Value>;
 

@@ -336,10 +336,6 @@ void for_each_method(Library& home, const Handle& handle,
   }
 }
 
-void Library::watch_callbacks(int change) {
-  for (Counter* watch : watches_) *watch += static_cast<std::uint32_t>(change);
-}
-
 bool is_writable(const void* address) {
   const auto is_protected = [](dl_phdr_info* module, std::size_t /*size*/, void* wanted) {
     const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(wanted) - module->dlpi_addr;

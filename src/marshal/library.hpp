@@ -13,6 +13,7 @@
 #include "backends/backend.hpp"
 #include "link/linker.hpp"
 #include "marshal/plan.hpp"
+#include "marshal/threads.hpp"
 #include "model/manifest.hpp"
 #include "support/function_ref.hpp"
 #include "support/result.hpp"
@@ -53,7 +54,16 @@ class Library : public std::enable_shared_from_this<Library> {
   [[nodiscard]] const MethodTable& handle_methods();
 
   /// Counts callbacks that may come from other threads, for each of the native libraries.
-  void watch_callbacks(int change);
+  void watch_callbacks(int change) {
+    const auto step = static_cast<std::uint32_t>(change);
+    for (Counter* watch : watches_) {
+      if (is_only_thread()) {
+        watch->store(watch->load(std::memory_order_relaxed) + step, std::memory_order_relaxed);
+      } else {
+        *watch += step;
+      }
+    }
+  }
 
  private:
   using Counter = std::atomic<std::uint32_t>;

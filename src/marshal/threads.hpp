@@ -1,6 +1,8 @@
 // Which thread is running, and which native call it is in.
 #pragma once
 
+#include <sys/single_threaded.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -65,6 +67,9 @@ struct Invocation {
   HostException exception = nullptr;  ///< The first that a callback raised.
   void* lock_token = nullptr;         ///< Set while it has given up the host's lock.
 };
+
+/// Most scripts never start a thread, and then locks and atomic updates are wasted on them.
+[[nodiscard]] inline bool is_only_thread() { return __libc_single_threaded != 0; }
 
 namespace detail {
 inline std::uint32_t forks = 0;
