@@ -12,7 +12,7 @@ import sqlite_workload
 import zlib_workload
 from report import Selection, print_table, ratio_lines
 
-ROUNDS = 5
+ROUNDS = 12
 
 
 @dataclass(frozen=True)
