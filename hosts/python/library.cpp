@@ -96,12 +96,19 @@ class Namespace {
 
 /// Only a class can hold descriptors, so a library with variables gets one of its own.
 bool add_variables(Library& library, PyObject* module) {
+  // The variables stay listed, but leave the dictionary, where newer interpreters would look first.
+  const Ref listed(PyObject_Dir(module));
+  const Ref lister(listed != nullptr ? PyObject_GetAttrString(listed, "copy") : nullptr);
+  PyObject* contents = PyModule_GetDict(module);
+  if (lister == nullptr || PyDict_SetItemString(contents, "__dir__", lister) < 0) return false;
   const Ref descriptors(PyDict_New());
   for (const Variable& variable : library.manifest().variables) {
     const Ref descriptor = descriptors != nullptr ? new_variable(library, variable) : Ref();
-    if (descriptor == nullptr ||
-        PyDict_SetItemString(descriptors, variable.public_name.c_str(), descriptor) < 0)
-      return false;
+    for (const std::string& name : {variable.public_name, python_name(variable.public_name)}) {
+      if (descriptor == nullptr || PyDict_SetItemString(descriptors, name.c_str(), descriptor) < 0)
+        return false;
+      if (PyDict_DelItemString(contents, name.c_str()) < 0) PyErr_Clear();  // It was not listed.
+    }
   }
   const Ref subclass(PyObject_CallFunction(as_object(&PyType_Type), "s(O)O", "module",
                                            &PyModule_Type, descriptors.get()));

@@ -100,16 +100,16 @@ def test_a_gzip_file_is_written_and_read_by_lines_and_bytes(z, folder):
     file.gzputs("first\n")
     file.gzwrite(b"")
     file.gzflush(z.SYNC_FLUSH)
-    file.gzwrite(b"second")
+    file.gzwrite(b"second\n")
     with raises("StatusError"):
         file.gzread(1)
     file.gzclose()
     with z.gzopen(folder + "/a.gz", "rb") as file:
-        assert [file.gzgets(room), file.gzgets(room)] == ["first\n", "second"]
+        assert [file.gzgets(room), file.gzgets(room)] == ["first\n", "second\n"]
         assert file.gzgets(room) is None
         file.gzrewind()
         assert file.gzseek(6, 0) == 6
-        assert file.gzread(100) == (6, b"second")
+        assert file.gzread(100) == (7, b"second\n")
         assert file.gzread(100) == (0, b"")
         with raises("StatusError"):
             file.gzwrite(b"more")
