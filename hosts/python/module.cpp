@@ -198,7 +198,7 @@ auto module_functions = std::to_array<PyMethodDef>({
 
 PyModuleDef module_definition{.m_base = PyModuleDef_HEAD_INIT,
                               .m_name = "isthmus._isthmus",
-                              .m_size = -1,
+                              .m_size = 0,  // Each import then comes to `import_module`.
                               .m_methods = module_functions.data()};
 
 PyObject* create_module() {
@@ -213,9 +213,20 @@ PyObject* create_module() {
   return is_ready ? module.release() : nullptr;
 }
 
+/// The runtime and the types are the process's, and callbacks enter the main interpreter.
+PyObject* import_module() {
+  static PyObject* module = nullptr;
+  if (PyInterpreterState_Get() != PyInterpreterState_Main())
+    return PyErr_Format(PyExc_ImportError, "isthmus works only in the main interpreter");
+  if (the_runtime != nullptr && runtime().has_ended)
+    return PyErr_Format(PyExc_ImportError, "isthmus cannot be used again after Python has ended");
+  if (module == nullptr) module = create_module();
+  return Py_XNewRef(module);
+}
+
 }  // namespace
 }  // namespace isthmus::python
 
 PyMODINIT_FUNC PyInit__isthmus() {
-  return isthmus::python::guarded(isthmus::python::create_module);
+  return isthmus::python::guarded(isthmus::python::import_module);
 }

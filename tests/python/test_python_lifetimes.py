@@ -251,3 +251,41 @@ def test_finalizers_can_call_c_while_python_exits(link):
     """
     finished = harness.python("-c", script, link + DECLARATIONS)
     assert (harness.output_of(finished), finished.stderr) == ("42", "")
+
+
+IN_A_SUBINTERPRETER = """
+import sys
+{before}
+if sys.version_info < (3, 13):
+    import _xxsubinterpreters as interpreters
+    other = interpreters.create(isolated=False)
+else:
+    import _interpreters as interpreters
+    other = interpreters.create("legacy")
+interpreters.run_string(other, '''
+try:
+    import isthmus
+except ImportError as error:
+    print(error, flush=True)
+''')
+interpreters.destroy(other)
+import isthmus
+print(isthmus.load("libm").sqrt(4))
+"""
+
+
+@pytest.mark.parametrize("before", ["", "import isthmus"])
+def test_a_subinterpreter_is_refused_and_the_main_one_goes_on(before):
+    ran = harness.python("-c", IN_A_SUBINTERPRETER.format(before=before))
+    assert ran.stdout == "isthmus works only in the main interpreter\n2.0\n", ran.stderr
+
+
+def test_importing_again_gives_the_same_types():
+    script = """if True:
+        import sys, isthmus as first
+        for name in [name for name in sys.modules if name.startswith("isthmus")]:
+            del sys.modules[name]
+        import isthmus
+        print(isthmus.Error is first.Error, isthmus.load("libm").sqrt(4))
+    """
+    assert harness.python("-c", script).stdout == "True 2.0\n"
