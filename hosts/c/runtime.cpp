@@ -2,7 +2,6 @@
 
 #include <cstdio>
 #include <cstring>
-#include <thread>
 
 #include "c/host.hpp"
 #include "link/policy_reading.hpp"
@@ -161,11 +160,7 @@ Result<> isthmus_runtime::end() {
   };
   if (operations > 1 || phase_ != Phase::running) return busy();
   phase_ = Phase::closing;
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  while (visitors_ > 0 && std::chrono::steady_clock::now() < deadline) {
-    const Unlocked unlocked(*this);
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
+  wait_while([&] { return visitors_ > 0; });
   if (visitors_ > 0 || operations > 1) {
     phase_ = Phase::running;
     return busy();

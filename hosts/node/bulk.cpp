@@ -22,9 +22,7 @@ class TypedArrays : public ByteArrays<Host> {
     return Read::done;
   }
 
-  static bool has_own(const Type& element) {
-    return element.kind == TypeKind::scalar && element.size() <= 8;
-  }
+  static bool has_own(const Type& element) { return element.is_word(); }
 
   /// The package makes it, since Node-API ends the process if it has no memory for one.
   Value make(const ColumnPlan& column, const RowTable& table, Scratch& /*scratch*/,

@@ -134,7 +134,7 @@ std::size_t count_numbers(const Struct& structure) {
   if (structure.is_union || structure.alignment > room_alignment) return most_numbers + 1;
   std::size_t count = 0;
   for (const Field& field : structure.fields) {
-    const bool is_number = field.type.kind == TypeKind::scalar && field.type.size() <= 8;
+    const bool is_number = field.type.is_word();
     const bool is_struct = field.type.kind == TypeKind::structure;
     if (field.bits || field.is_hidden() || field.name.empty() || !(is_number || is_struct))
       return most_numbers + 1;

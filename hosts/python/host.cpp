@@ -50,7 +50,10 @@ class Export {
   [[nodiscard]] std::string describe() const {
     if (!is_open_) return " that gives no memory";
     if (const auto scalar = scalar_of(buffer_)) return text(" of `{}`", name_of(*scalar));
-    return text(" of format {}, {} bytes each", string_literal(buffer_.format), buffer_.itemsize);
+    // That is how NumPy marks fields that lie where C would not put them.
+    const bool is_packed = std::string_view(buffer_.format).find('=') != std::string_view::npos;
+    return text(" of format {}, {} bytes each{}", string_literal(buffer_.format), buffer_.itemsize,
+                is_packed ? " and unaligned; `align=True` gives a dtype C's offsets" : "");
   }
 
  private:

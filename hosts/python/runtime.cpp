@@ -2,8 +2,6 @@
 
 #include <pthread.h>
 
-#include <thread>
-
 #include "marshal/fast_callback.hpp"
 #include "python/host.hpp"
 
@@ -37,11 +35,7 @@ PyObject* PythonRuntime::turn_away_threads(PyObject* /*self*/, PyObject* /*unuse
   PythonRuntime& self = runtime();
   self.closing_thread_ = this_thread_id();
   self.phase_ = Phase::closing;
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  while (self.visitors_ > 0 && std::chrono::steady_clock::now() < deadline) {
-    const Unlocked unlocked(self);
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
+  self.wait_while([&] { return self.visitors_ > 0; });
   Py_RETURN_NONE;
 }
 

@@ -4,6 +4,7 @@
 #include <gnu/lib-names.h>
 #include <link.h>
 
+#include <algorithm>
 #include <string>
 
 #include "link/own_definitions.hpp"
@@ -102,6 +103,19 @@ void* find_symbol(std::span<const Linker::Opened> libraries, std::string_view sy
 
 void* find_own_symbol(const Linker::Opened& library, const std::string& symbol) {
   return direct_definition({&library, 1}, SymbolName(symbol));
+}
+
+bool is_writable(const void* address) {
+  const auto is_protected = [](dl_phdr_info* module, std::size_t /*size*/, void* wanted) {
+    const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(wanted) - module->dlpi_addr;
+    const auto protects = [&](const auto& segment) {
+      const bool is_read_only = segment.p_type == PT_GNU_RELRO ||
+                                (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0);
+      return is_read_only && offset - segment.p_vaddr < segment.p_memsz;
+    };
+    return std::ranges::any_of(std::span(module->dlpi_phdr, module->dlpi_phnum), protects) ? 1 : 0;
+  };
+  return dl_iterate_phdr(is_protected, const_cast<void*>(address)) == 0;
 }
 
 }  // namespace isthmus

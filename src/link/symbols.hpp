@@ -18,4 +18,7 @@ namespace isthmus {
 /// Null unless the library itself defines it, whatever its dependencies do.
 [[nodiscard]] void* find_own_symbol(const Linker::Opened& library, const std::string& symbol);
 
+/// Whether a variable's memory is mapped for writing. C's `const` ones are not.
+[[nodiscard]] bool is_writable(const void* address);
+
 }  // namespace isthmus

@@ -1,6 +1,7 @@
 isthmus_library(marshal
   SOURCES
     binding_context.cpp
+    built_in_types.cpp
     bulk/plan.cpp
     bulk/ranges.cpp
     bulk/run.cpp
@@ -19,6 +20,7 @@ isthmus_library(marshal
     library.cpp
     memory.cpp
     object.cpp
+    object_text.cpp
     operands.cpp
     pack.cpp
     place.cpp

@@ -47,7 +47,8 @@ void Call::need_message_handles(const Frame& frame) {
   for (const Handle* type : frame.plan.message_handles) {
     for (const HandleUse* use = uses_; use != nullptr; use = use->next) {
       HandleState& passed = *use->handle;
-      HandleState* parent = passed.is_open() ? nearest_of_type(passed, *type) : nullptr;
+      if (!passed.is_open()) continue;
+      HandleState* parent = passed.type == type ? &passed : nearest_parent(passed, *type);
       if (parent == nullptr) continue;
       if (parent != &passed && (passed.type->thread_safe || parent->lock != passed.lock)) {
         need(*parent, *use->parameter);

@@ -46,7 +46,7 @@ class FastTier {
       return decline(host, plan, arguments);
     }
     if (!fast.is_unusual && (yield == Yield::f64 || yield == Yield::other ||
-                             plan.passes_status(room.result.data()))) [[likely]] {
+                             plan.passes_pair(room.result.data()))) [[likely]] {
       if constexpr (yield == Yield::nothing) return host.give({});
       if constexpr (yield != Yield::other) {
         Made made = yield == Yield::f64 ? host.make_real(read<double>(room.result.data()))
@@ -93,9 +93,8 @@ class FastTier {
     const Plan& plan = *fast.plan;
     return run_fast(fast, arguments, room, [&]() __attribute__((always_inline)) {
       if (Room::has_memory) fast.lengths = room.lengths.data();
-      Room::has_memory && !shape.is_known() && plan.has_checks
-          ? call_checked(fast, room)
-          : plan.thunk(plan.address, room.record.data(), room.result.data());
+      Room::has_memory && !shape.is_known() && plan.has_checks ? call_checked(fast, room)
+                                                               : room.call(plan);
     });
   }
 

@@ -27,13 +27,14 @@ class CopyingTier {
     // First, since making it may run finalizers, or fail.
     if (plan.new_handle != nullptr && !make_handle(host, plan, room)) return host.failed();
     FastCall fast{.plan = &plan, .arguments = arguments.origin(), .lengths = room.lengths.data()};
+    const auto call_c = [&] { plan.has_checks ? room.call_and_measure(fast) : room.call(plan); };
     if (arguments.size() != plan.visible || !put_all(host, plan, arguments, room) ||
-        !run_fast(fast, arguments, room, [&] { room.call_and_measure(fast); })) [[unlikely]] {
+        !run_fast(fast, arguments, room, call_c)) [[unlikely]] {
       mark_as_rare();
       return Host::call_generally(host.context(), plan, plan.address, arguments);
     }
-    if (Return given{}; !fast.is_unusual && is_ok(plan, room) && give_all(host, plan, room, given))
-        [[likely]] {
+    if (Return given{}; !fast.is_unusual && plan.passes_status(room.result.data()) &&
+                        give_all(host, plan, room, given)) [[likely]] {
       return given;
     }
     mark_as_rare();
@@ -56,15 +57,16 @@ class CopyingTier {
       return taken;
     }
 
-    Made made;  ///< The new handle, or the bytes that the last output is written into.
+    Made new_handle;
+    Made lent_bytes;  ///< That the last output is written into.
     std::size_t used = 0;
     alignas(16) std::array<std::byte, fast_limits::copies> spare;
   };
 
   static bool make_handle(Host& host, const Plan& plan, Room& room) try {
     const Handle& type = *plan.new_handle->parameter->type.handle;
-    room.made = host.make_handle(plan.library->home_of(type), type);
-    return static_cast<bool>(room.made);
+    room.new_handle = host.make_handle(plan.library->home_of(type), type);
+    return static_cast<bool>(room.new_handle);
   } catch (const std::bad_alloc&) {
     return true;  // The general tier will try again, and report it.
   }
@@ -72,11 +74,9 @@ class CopyingTier {
   static Made open_handle(Host& host, const Plan& plan, const std::byte* memory, Room& room) try {
     const Step& step = *plan.new_handle;
     const auto value = read<std::uintptr_t>(memory);
-    if (value == 0 || !room.made) return {};
-    plan.runtime->handles.open_owned(*host.handle_of(room.made), *step.parameter->type.handle,
-                                     value,
-                                     step.release != nullptr ? step.release->share() : nullptr);
-    return std::move(room.made);
+    if (value == 0 || !room.new_handle) return {};
+    plan.runtime->handles.open_owned(*host.handle_of(room.new_handle), value, step.release);
+    return std::move(room.new_handle);
   } catch (const std::bad_alloc&) {
     return {};
   }
@@ -140,7 +140,7 @@ class CopyingTier {
     const auto length = room.lengths[preparation.index] = static_cast<std::size_t>(value);
     if constexpr (LendsBytes<Host>) {
       if (step.is_bytes && length > 0 && preparation.index == plan.outputs.back()) {
-        std::byte* run = host.lend_bytes(length, room.made);
+        std::byte* run = host.lend_bytes(length, room.lent_bytes);
         return write(room.record.data() + step.offset, run), run != nullptr;
       }
     }
@@ -164,10 +164,6 @@ class CopyingTier {
     return !plan.checks_lengths || Usual::check_lengths(plan, room);
   }
 
-  static bool is_ok(const Plan& plan, const Room& room) {
-    return plan.ok_values.empty() || plan.is_ok(read<std::int64_t>(room.result.data()));
-  }
-
   [[gnu::always_inline]] static Made make_run(Host& host, const Plan& plan, std::uint32_t index,
                                               Room& room) {
     const Step& step = plan.steps[index];
@@ -182,9 +178,10 @@ class CopyingTier {
       length = count_until_zero(run, 1, length);
     }
     if constexpr (LendsBytes<Host>) {
-      if (room.made && index == plan.outputs.back()) {
-        Made bytes = host.take_bytes(room.made, length);
-        if (!bytes && !room.made) write<void*>(room.record.data() + step.offset, nullptr);  // Lost.
+      if (room.lent_bytes && index == plan.outputs.back()) {
+        Made bytes = host.take_bytes(room.lent_bytes, length);
+        if (!bytes && !room.lent_bytes)
+          write<void*>(room.record.data() + step.offset, nullptr);  // Lost.
         return bytes;
       }
     }

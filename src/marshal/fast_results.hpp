@@ -78,8 +78,7 @@ class FastResults {
   /// False if the outcome needs judging, such as a failed status or a null.
   [[gnu::always_inline]] static bool give_all(Host& host, const Plan& plan, Room& room,
                                               Return& given) {
-    if (!plan.ok_values.empty() && !plan.is_ok(read<std::int64_t>(room.result.data())))
-      return false;
+    if (!plan.passes_status(room.result.data())) return false;
     if (!Room::has_memory || plan.outputs.empty()) {
       Made made = plan.returns_result ? make_result(host, plan, room) : Made{};
       if (plan.returns_result && !made) return false;

@@ -37,13 +37,16 @@ struct FastRoom {
     return formula.value({record.data(), result.data(), lengths.data(), 1});
   }
 
-  /// The call itself, with its `errno`, and then the formulas that go after it.
+  [[gnu::always_inline]] void call(const Plan& plan) {
+    plan.thunk(plan.address, record.data(), result.data());
+  }
+
+  /// The call, with its `errno`, and then the formulas that go after it.
   [[gnu::always_inline]] void call_and_measure(FastCall& fast) {
     const Plan& plan = *fast.plan;
-    if (!plan.has_checks) return plan.thunk(plan.address, record.data(), result.data());
     int* const error_number = plan.reads_errno ? &errno : nullptr;
     if (error_number != nullptr) *error_number = 0;
-    plan.thunk(plan.address, record.data(), result.data());
+    call(plan);
     if (error_number != nullptr) fast.error_number = *error_number;
     if (plan.ok_condition && !*(fast.is_ok = value(*plan.ok_condition) != 0)) {
       fast.is_unusual = true;

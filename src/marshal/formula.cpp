@@ -13,7 +13,7 @@ namespace {
 
 bool is_readable(const Type& type) {
   return type.kind == TypeKind::pointer || type.kind == TypeKind::handle ||
-         (type.kind == TypeKind::scalar && !is_real(type.scalar) && type.size() <= 8);
+         (type.is_word() && !is_real(type.scalar));
 }
 
 /// Whether the argument needs no check: a constant has had its own, and a parameter of this type

@@ -153,7 +153,7 @@ bool Frame::prepare() {
 bool Frame::assign_sequence(const Operand& value, const Type& type, std::byte* memory, Slot& slot,
                             const Place& where) {
   slot.length = value.length;
-  if (type.kind != TypeKind::string || type.length != nullptr || value.sort != Sort::text) {
+  if (!type.is_c_string() || value.sort != Sort::text) {
     return true;
   }
   if (const std::size_t at = value.as_text().find('\0'); at != std::string_view::npos) {
@@ -261,7 +261,7 @@ Error Frame::status_error() {
   }
   const bool is_null = !is_errno && !is_stated && type.scalar == Scalar::pointer && error.code == 0;
   error.message =
-      joined({plan.name, " failed with ",
+      concat({plan.name, " failed with ",
               is_null    ? "NULL"
               : is_errno ? "errno "
                          : "status ",

@@ -55,7 +55,7 @@ bool takes_given_words(const Manifest& manifest) {
 
 void sort_result(Plan& plan, bool library_takes_given_words) {
   const Type& type = plan.method->result.type;
-  const bool is_word = type.kind == TypeKind::scalar && type.is_integer() && type.size() == 8;
+  const bool is_word = type.is_integer() && type.size() == 8;
   if (is_integer_or_string(plan.method->result) || (is_word && library_takes_given_words))
     plan.unsorted = std::exchange(plan.thunk, {call_and_sort, &plan});
 }

@@ -2,7 +2,6 @@
 #include "marshal/handle.hpp"
 
 #include <algorithm>
-#include <thread>
 #include <unordered_set>
 
 #include "marshal/frame.hpp"
@@ -100,10 +99,6 @@ std::string show(const HandleState& handle) {
   return text("<{}{} {:#x}>", borrowed, handle.type->public_name, handle.value);
 }
 
-HandleState* nearest_of_type(HandleState& handle, const Handle& type) {
-  return handle.type == &type ? &handle : nearest_parent(handle, type);
-}
-
 HandleState* nearest_parent(HandleState& handle, const Handle& type) {
   if (handle.parents.size() == 1 && handle.parents[0].handle->type == &type) {
     return handle.parents[0].handle;
@@ -134,8 +129,8 @@ const HandleState* find_reserved(const HandleState& handle) {
   return found;
 }
 
-void Handles::open_borrowed(HandleState& handle, const Handle& type, std::uintptr_t value) {
-  handle.type = &type;
+void Handles::open_borrowed(HandleState& handle, std::uintptr_t value) {
+  const Handle& type = *handle.type;
   handle.value = value;
   handle.phase = Phase::open;
   handle.is_thread_safe = type.thread_safe;
@@ -149,13 +144,12 @@ void Handles::open_borrowed(HandleState& handle, const Handle& type, std::uintpt
   }
 }
 
-void Handles::open_owned(HandleState& handle, const Handle& type, std::uintptr_t value,
-                         std::shared_ptr<const Plan> release) {
+void Handles::open_owned(HandleState& handle, std::uintptr_t value, const Plan* release) {
   unindexed_.push_back(&handle);
   handle.unindexed_at = static_cast<std::uint32_t>(unindexed_.size());
-  open_borrowed(handle, type, value);
+  open_borrowed(handle, value);
   handle.is_owned = true;
-  handle.release = std::move(release);
+  if (release != nullptr) handle.release = release->share();
 }
 
 void Handles::reserve(HandleState& handle) {
@@ -272,16 +266,13 @@ void Handles::abandon_all(ThreadId home) {
 
 /// No lock covers these calls, and C is about to free what they use.
 void Handles::await_other_calls(FunctionRef<bool()> is_in_use, const HandleState& handle) {
-  constexpr std::chrono::milliseconds pause{1};
-  const auto deadline = std::chrono::steady_clock::now() + Runtime::patience;
-  for (bool is_reported = false; is_in_use();) {
-    if (std::chrono::steady_clock::now() > deadline && !std::exchange(is_reported, true)) {
-      const Error late{ErrorKind::busy,
-                       "a borrow cannot end until another thread's call with it returns"};
-      runtime_.report(runtime_.make_exception(late), handle.type->name);
-    }
-    runtime_.let_others_run([&] { std::this_thread::sleep_for(pause); });
+  runtime_.wait_while(is_in_use);
+  if (is_in_use()) {
+    const Error late{ErrorKind::busy,
+                     "a borrow cannot end until another thread's call with it returns"};
+    runtime_.report(runtime_.make_exception(late), handle.type->name);
   }
+  while (is_in_use()) runtime_.wait_while(is_in_use);
   drain();
 }
 

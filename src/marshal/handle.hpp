@@ -132,8 +132,7 @@ struct HandleUse {
 /// Such as "<Db 0x55d0c8a4e2a8>" or "<closed Db>".
 [[nodiscard]] std::string show(const HandleState& handle);
 
-/// The nearest handle of this type among `handle` and its parents.
-[[nodiscard]] HandleState* nearest_of_type(HandleState& handle, const Handle& type);
+/// Null if no parent of `handle`, near or far, is of this type.
 [[nodiscard]] HandleState* nearest_parent(HandleState& handle, const Handle& type);
 
 /// The handle, or one of its parents, that something `exclusive` bars it from; null if none does.
@@ -227,10 +226,9 @@ class Handles {
  public:
   explicit Handles(Runtime& runtime) : locks(runtime), runtime_(runtime) {}
 
-  /// `release` may be null, for a struct of ours that needs none.
-  void open_owned(HandleState& handle, const Handle& type, std::uintptr_t value,
-                  std::shared_ptr<const Plan> release);
-  static void open_borrowed(HandleState& handle, const Handle& type, std::uintptr_t value);
+  /// For one that its host has just made. `release` is null for a struct of ours that needs none.
+  void open_owned(HandleState& handle, std::uintptr_t value, const Plan* release);
+  static void open_borrowed(HandleState& handle, std::uintptr_t value);
   /// `parent` outlives `child`, and closing it closes `child` first.
   void adopt(HandleState& parent, HandleState& child, bool is_exclusive = false);
   static void reserve(HandleState& handle);

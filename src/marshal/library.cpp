@@ -1,7 +1,6 @@
 #include "marshal/library.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -380,19 +379,6 @@ void for_each_method(Library& home, const Handle& handle,
     if (found == library->handle_methods().end()) continue;
     for (const Method* method : found->second) visit(*library, *method);
   }
-}
-
-bool is_writable(const void* address) {
-  const auto is_protected = [](dl_phdr_info* module, std::size_t /*size*/, void* wanted) {
-    const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(wanted) - module->dlpi_addr;
-    const auto protects = [&](const auto& segment) {
-      const bool is_read_only = segment.p_type == PT_GNU_RELRO ||
-                                (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0);
-      return is_read_only && offset - segment.p_vaddr < segment.p_memsz;
-    };
-    return std::ranges::any_of(std::span(module->dlpi_phdr, module->dlpi_phnum), protects) ? 1 : 0;
-  };
-  return dl_iterate_phdr(is_protected, const_cast<void*>(address)) == 0;
 }
 
 }  // namespace isthmus

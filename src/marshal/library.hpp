@@ -115,7 +115,4 @@ class Library : public std::enable_shared_from_this<Library> {
 void for_each_method(Library& home, const Handle& handle,
                      FunctionRef<void(Library&, const Method&)> visit);
 
-/// Whether a variable's memory is mapped for writing. C's `const` ones are not.
-[[nodiscard]] bool is_writable(const void* address);
-
 }  // namespace isthmus

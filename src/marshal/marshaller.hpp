@@ -112,6 +112,11 @@ class Marshaller {
     return {};
   }
 
+  /// A struct or a buffer, of ours or of the host's.
+  bool has_memory(Value value) {
+    return host_.object_of(value) != nullptr || host_.is_buffer(value);
+  }
+
   // rules/store.hpp: from the host into memory. `owner` takes the pins, if the type has any.
   std::string describe(Value value);
   bool mismatch(const Type& type, Value value, const Place& place);
@@ -236,7 +241,7 @@ class Marshaller {
   Object* usable(Value owner, const Place& place);
   bool check_assignable(Value owner, const Type& type, const Place& place);
   bool is_backed(Value owner, const PointerSlot& slot);
-  bool check_not_cs_own(Value owner, const PointerSlot& slot, const Place& place);
+  bool prepare_to_replace(Value owner, const PointerSlot& slot, const Place& place);
   Made get(Value owner, const PointerSlot& slot, const Place& place);
   Made get_pointer(Value owner, const PointerSlot& slot, const Place& place);
   bool set(Value owner, const PointerSlot& slot, Value value, const Place& place);

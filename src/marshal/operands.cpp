@@ -37,7 +37,7 @@ bool Frame::measure(const Step& step, std::size_t& length) {
   const std::byte* memory = memory_of(step);
   const std::byte* elements = memory == nullptr ? nullptr : read_pointer(memory);
   if (elements == nullptr) return true;
-  if (type.kind == TypeKind::string ? type.length == nullptr : type.nul_terminated) {
+  if (type.is_c_string() || type.nul_terminated) {
     length = count_until_zero(elements, stride_of(type));
     return true;
   }

@@ -29,33 +29,24 @@ std::string_view accepted_for(const Type& type) {
 
 }  // namespace
 
-std::string joined(std::initializer_list<std::string_view> parts) {
-  std::size_t size = 0;
-  for (const std::string_view part : parts) size += part.size();
-  std::string whole(size, '\0');
-  char* next = whole.data();
-  for (const std::string_view part : parts) next = std::ranges::copy(part, next).out;
-  return whole;
-}
-
 std::string Place::describe() const {
   if (kind == Kind::subject) return *name;
   const std::string before = outer->describe();
   const std::string_view comma = outer->kind == Kind::subject ? ": " : ", ";
-  if (kind == Kind::element) return joined({before, comma, "element ", std::to_string(index)});
-  if (kind == Kind::field) return joined({before, comma, "field `", *name, "`"});
-  if (declared->is_result) return joined({before, comma, "result"});
+  if (kind == Kind::element) return concat({before, comma, "element ", std::to_string(index)});
+  if (kind == Kind::field) return concat({before, comma, "field `", *name, "`"});
+  if (declared->is_result) return concat({before, comma, "result"});
   const std::string computed =
-      declared->computed != nullptr ? joined({" = `", spell(*declared->computed), "`"}) : "";
-  return joined({before, comma, "parameter `", declared->name, "`", computed});
+      declared->computed != nullptr ? concat({" = `", spell(*declared->computed), "`"}) : "";
+  return concat({before, comma, "parameter `", declared->name, "`", computed});
 }
 
 Error Place::located(ErrorKind error, std::string_view cause) const {
-  return {error, joined({describe(), ": ", cause})};
+  return {error, concat({describe(), ": ", cause})};
 }
 
 Error Place::mismatch(const Type& wanted, std::string_view came) const {
-  return {ErrorKind::type, joined({describe(), ": expected ", accepted_for(wanted), "`",
+  return {ErrorKind::type, concat({describe(), ": expected ", accepted_for(wanted), "`",
                                    spell(wanted), "`, got ", came})};
 }
 
@@ -66,7 +57,7 @@ Error Place::out_of_range(std::string_view value, const Type& type,
                     std::popcount(static_cast<std::uint64_t>(range.highest >> 64));
   const std::string width =
       is_bit_field ? text("bits({}) ", ones + (is_signed(type.scalar) ? 1 : 0)) : "";
-  return {ErrorKind::overflow, joined({describe(), ": ", value, " is out of range for `", width,
+  return {ErrorKind::overflow, concat({describe(), ": ", value, " is out of range for `", width,
                                        spell(type), "` (", Integer::of(range.lowest).to_string(),
                                        " to ", Integer{range.highest}.to_string(), ")"})};
 }

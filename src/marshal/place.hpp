@@ -20,9 +20,6 @@ struct Plan;
 [[nodiscard, gnu::cold]] Error unknown_type(std::string_view function, std::string_view name,
                                             std::string_view came);
 
-/// The parts, end to end. Scripts also raise in loops, and this is thrice as quick as formatting.
-[[nodiscard]] std::string joined(std::initializer_list<std::string_view> parts);
-
 /// A chain on the stack, from a value out to the function or struct that holds it.
 struct Place {
   enum class Kind : std::uint8_t { subject, parameter, field, element };

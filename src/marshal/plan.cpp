@@ -9,9 +9,7 @@
 namespace isthmus {
 namespace {
 
-bool is_word(const Type& type) { return type.is_integer() && type.size() <= 8; }
-
-bool is_word_scalar(const Type& type) { return type.kind == TypeKind::scalar && type.size() <= 8; }
+bool is_word_integer(const Type& type) { return type.is_word() && type.is_integer(); }
 
 Op scalar_op(Scalar scalar) {
   if (scalar == Scalar::boolean) return Op::boolean;
@@ -46,11 +44,11 @@ void plan_computed(Step& step, const Method& method, const Parameter& parameter)
   const Expression& computed = *parameter.computed;
   const Type& type = parameter.type;
   if (parameter.direction != Direction::in) return;
-  if (computed.is_constant && (is_word(type) || type.kind == TypeKind::pointer ||
-                               (type.kind == TypeKind::string && type.length == nullptr))) {
+  if (computed.is_constant &&
+      (is_word_integer(type) || type.kind == TypeKind::pointer || type.is_c_string())) {
     step.op = Op::constant;
     step.bits = computed.value.as_address();
-  } else if (is_word(type) && computed.kind == ExpressionKind::length &&
+  } else if (is_word_integer(type) && computed.kind == ExpressionKind::length &&
              computed.operands[0]->kind == ExpressionKind::parameter &&
              method.parameters[computed.operands[0]->index].is_visible()) {
     step.op = Op::length;
@@ -68,13 +66,13 @@ Step plan_step(const Method& method, const Parameter& parameter, std::uint32_t o
             .is_shown = parameter.is_shown(),
             .offset = offset,
             .parameter = &parameter};
-  if (is_word(type)) step.range = WordRange(range_of(type));
+  if (is_word_integer(type)) step.range = WordRange(range_of(type));
   if (parameter.computed != nullptr) {
     plan_computed(step, method, parameter);
   } else if (parameter.direction == Direction::out) {
-    if (is_word_scalar(type)) step.op = Op::out_scalar;
+    if (type.is_word()) step.op = Op::out_scalar;
   } else if (parameter.direction == Direction::inout) {
-    if (is_word(type)) step.op = Op::inout_integer;
+    if (is_word_integer(type)) step.op = Op::inout_integer;
   } else if (parameter.ownership == Ownership::scoped) {
     step.op = Op::scoped_callback;
   } else if (parameter.ownership == Ownership::unstated ||
@@ -155,7 +153,8 @@ void plan_result(Plan& plan) {
 
 void plan_status(Plan& plan, const Method& method) {
   const Success& success = method.success;
-  if (is_word(method.result.type) && std::ranges::all_of(success.ok, &Expression::is_constant)) {
+  if (is_word_integer(method.result.type) &&
+      std::ranges::all_of(success.ok, &Expression::is_constant)) {
     for (const Expression* ok : success.ok) {
       plan.ok_values.push_back(static_cast<std::int64_t>(ok->value.integer));
     }
@@ -182,8 +181,8 @@ bool needs_parent(const Plan& plan) {
 bool can_serve_fast(const Plan& plan) {
   const auto is_simple = [](const Step& step) {
     const Type& type = step.parameter->type;
-    const bool is_ref_to_scalar = type.kind == TypeKind::reference && type.access == Access::ref &&
-                                  is_word_scalar(*type.element);
+    const bool is_ref_to_scalar =
+        type.kind == TypeKind::reference && type.access == Access::ref && type.element->is_word();
     return step.parameter->direction == Direction::in &&
            (!step.is_shown || step.op <= Op::pointer ||
             (is_ref_to_scalar && step.is_visible &&

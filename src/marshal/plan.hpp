@@ -190,8 +190,12 @@ struct Plan {
     }
     return false;
   }
-  /// For a plan with at most two successful values.
+  /// Of a result as its thunk has left it.
   [[nodiscard]] bool passes_status(const std::byte* status) const {
+    return !has_status || is_ok(read<std::int64_t>(status));
+  }
+  /// Likewise, for a plan with at most two successful values.
+  [[nodiscard]] bool passes_pair(const std::byte* status) const {
     return !has_status || read<std::int64_t>(status) == ok_pair[0] ||
            read<std::int64_t>(status) == ok_pair[1];
   }

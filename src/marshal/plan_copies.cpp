@@ -5,10 +5,6 @@
 namespace isthmus {
 namespace {
 
-bool is_narrow_scalar(const Type& type) {
-  return type.kind == TypeKind::scalar && type.size() <= 8;
-}
-
 bool is_copyable(const Type& type) {
   const bool is_value = type.kind == TypeKind::scalar || type.kind == TypeKind::structure;
   return is_value && !type.pins() && type.alignment() <= 16 && type.size() > 0;
@@ -38,7 +34,7 @@ Copy plan_out_run(Step& step, const Plan::Formulas& formulas) {
     return step.size = 1, type.unit_size == 1 ? Copy::out_run : Copy::none;
   const Type& element = *type.element;
   step.is_bytes = element.comes_as_bytes();
-  return is_narrow_scalar(element) ? copy_of(step, element, Copy::out_run) : Copy::none;
+  return element.is_word() ? copy_of(step, element, Copy::out_run) : Copy::none;
 }
 
 Copy plan_copy(const Plan& plan, Step& step, std::size_t index) {
@@ -76,8 +72,14 @@ Copy plan_copy(const Plan& plan, Step& step, std::size_t index) {
 bool plan_result_copy(Plan& plan) {
   Step& result = plan.result;
   result.copy = plan_copy(plan, result, 0);
-  if (result.copy == Copy::list) return is_narrow_scalar(*result.element) && plan.result_length;
+  if (result.copy == Copy::list) return result.element->is_word() && plan.result_length;
   return result.copy <= Copy::pointee || result.copy == Copy::new_handle;
+}
+
+const Step* find_new_handle(const Plan& plan) {
+  if (plan.result.copy == Copy::new_handle) return &plan.result;
+  const auto output = std::ranges::find(plan.steps, Copy::new_handle, &Step::copy);
+  return output != plan.steps.end() ? &*output : nullptr;
 }
 
 }  // namespace
@@ -90,17 +92,16 @@ bool plan_copies(Plan& plan, bool has_fast_result) {
     if (step.op == Op::general && step.copy == Copy::none) return false;
     adds_something |= step.copy != Copy::none;
   }
-  const Step& result = plan.result;
   if (!has_fast_result && !plan_result_copy(plan)) return false;
+  const Step* new_handle = find_new_handle(plan);
   // A new handle is all that is given, so that nothing can fail once it has its value.
-  for (const Step& step : plan.steps) {
-    if (step.copy == Copy::new_handle) plan.new_handle = &step;
-  }
-  if (result.copy == Copy::new_handle) plan.new_handle = &result;
-  if (plan.new_handle != nullptr && plan.outputs.size() + (plan.returns_result ? 1 : 0) != 1)
+  const std::size_t given = plan.outputs.size() + (plan.returns_result ? 1 : 0);
+  if (!adds_something || (new_handle != nullptr && given != 1) ||
+      plan.outputs.size() > fast_limits::copied_outputs ||
+      !std::ranges::all_of(plan.requirements, is_pure))
     return false;
-  return adds_something && plan.outputs.size() <= fast_limits::copied_outputs &&
-         std::ranges::all_of(plan.requirements, is_pure);
+  plan.new_handle = new_handle;
+  return true;
 }
 
 }  // namespace isthmus

@@ -136,6 +136,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// work, and any other gives up the lock for the length of `pause`.
   void let_others_run(FunctionRef<void()> pause);
 
+  /// Lets other threads run until `is_busy` gives false, or its patience ends.
+  void wait_while(FunctionRef<bool()> is_busy);
   /// Releases every handle, children first, and all that C was keeping.
   void release_everything();
   /// That, and then every callback.

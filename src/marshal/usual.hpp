@@ -138,7 +138,7 @@ template <typename Host, typename Described>
 /// Any scalar; empty if it is wide, and its value needs more than a word or a `double`.
 template <typename Host>
 typename Host::Made make_usual_scalar(Host& host, const Type& type, const std::byte* memory) {
-  if (size_of(type.scalar) <= 8) return make_word(host, type, memory);
+  if (type.is_word()) return make_word(host, type, memory);
   if (is_real(type.scalar)) {
     const auto rounded = static_cast<double>(read_real(type.scalar, memory));
     return std::isinf(rounded) ? typename Host::Made{} : host.make_real(rounded);
@@ -162,7 +162,7 @@ template <typename Host>
 template <typename Host>
 [[gnu::always_inline]] inline typename Host::Made get_usual(Host& host, const Object& object,
                                                             const Type& type, std::size_t offset) {
-  if (type.kind != TypeKind::scalar || size_of(type.scalar) > 8 || !object.is_usable()) return {};
+  if (!type.is_word() || !object.is_usable()) return {};
   return make_word(host, type, object.data + offset);
 }
 

@@ -86,6 +86,8 @@ struct Type {
   [[nodiscard]] bool is_integer() const {
     return kind == TypeKind::scalar && isthmus::is_integer(scalar);
   }
+  /// A scalar of up to 64 bits.
+  [[nodiscard]] bool is_word() const { return kind == TypeKind::scalar && size_of(scalar) <= 8; }
   [[nodiscard]] bool is_byte() const { return is_integer() && size_of(scalar) == 1; }
   /// Whether a run of them reaches the host as bytes, and not as a list.
   [[nodiscard]] bool comes_as_bytes() const {
@@ -99,6 +101,8 @@ struct Type {
   [[nodiscard]] bool admits_length(std::uint64_t actual, std::uint64_t stated) const {
     return fixed_length ? actual == stated : actual >= stated;
   }
+  /// Text that ends at its NUL.
+  [[nodiscard]] bool is_c_string() const { return kind == TypeKind::string && length == nullptr; }
   /// Whether it has a `len()`.
   [[nodiscard]] bool is_sequence() const {
     return kind == TypeKind::buffer || kind == TypeKind::string;

@@ -62,6 +62,15 @@ std::vector<std::string> split(std::string_view whole, char separator) {
   return parts;
 }
 
+std::string concat(std::initializer_list<std::string_view> parts) {
+  std::size_t size = 0;
+  for (const std::string_view part : parts) size += part.size();
+  std::string whole(size, '\0');
+  char* next = whole.data();
+  for (const std::string_view part : parts) next = std::ranges::copy(part, next).out;
+  return whole;
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   return text("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <cstddef>
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,6 +22,9 @@ template <typename... Arguments>
 }
 
 [[nodiscard]] std::string join(std::span<const std::string> parts, std::string_view separator);
+
+/// The parts, end to end. Scripts also raise in loops, and this is thrice as quick as formatting.
+[[nodiscard]] std::string concat(std::initializer_list<std::string_view> parts);
 
 /// Empty parts too, so there is always at least one.
 [[nodiscard]] std::vector<std::string> split(std::string_view whole, char separator);

@@ -26,6 +26,8 @@ extern fn negate_all(data: mut [i32], count: usize = len(data))
 extern fn is_null(data: [u8], count: usize = len(data)) -> bool
 extern fn scale_all(vectors: mut [Vec2], count: usize = len(vectors), by: f64)
 extern fn scale(v: mut Vec2, by: f64)
+extern fn sum_vectors(a: Vec2, b: Vec2) -> Vec2
+extern fn cross(a: ref Vec2, b: ref Vec2) -> f64
 extern fn where_padded(all: [Padded], n: usize = len(all)) -> usize symbol("echo_pointer")
 extern fn where_packed(all: [Packed], n: usize = len(all)) -> usize symbol("echo_pointer")
 extern fn where_people(all: [Person], n: usize = len(all)) -> usize symbol("echo_pointer")
@@ -155,6 +157,50 @@ def test_a_structured_array_of_another_layout_is_refused(lib, dtype):
         lib.scale_all(np.zeros(2, dtype), 2)
 
 
+def test_an_unaligned_dtype_is_told_how_to_align(lib):
+    with pytest.raises(TypeError, match=r"where_padded.*`all`.*`align=True`"):
+        lib.where_padded(np.zeros(2, [(name, PADDED[name]) for name in PADDED.names]))
+
+
+def test_one_record_of_a_structured_array_is_a_struct(lib):
+    vectors = np.array([(1, 2), (3, 4)], VECTOR)
+    assert lib.sum_vectors(*vectors) == lib.Vec2(4, 6)
+    assert lib.cross(*vectors) == -2
+    assert lib.Segment(start=vectors[1]).start == lib.Vec2(3, 4)
+    for other in (vectors, np.zeros(1, [("y", "f8"), ("x", "f8")])[0], bytes(16)):
+        with pytest.raises(TypeError, match=r"sum_vectors.*`a`.*Vec2"):
+            lib.sum_vectors(other, vectors[0])
+
+
+def test_a_slice_cannot_replace_a_pointer_that_c_will_free():
+    libc = isthmus.declare("""
+        struct glob_t { n: usize, paths: [ref [string; nul]; 1], _: [Ptr; 7] }
+        handle Glob = glob_t free(globfree)
+        extern fn glob(pattern: string, flags: c_int = 0, on_error: Ptr = null,
+                       found: out owned Glob) -> c_int ok(0)
+    """)
+    with libc.glob("/") as found:
+        with pytest.raises(ValueError, match="element 0: C set this pointer"):
+            found.paths[:] = [["mine"]]
+        assert found.paths[0] == ["/"]
+
+
+def test_a_slice_is_whole_before_what_it_replaced_is_finalized(declare):
+    lib = declare("struct Task { apply: fn(x: c_int) -> c_int }")
+    seen = []
+
+    class Watcher:
+        def __call__(self, x):
+            return x
+
+        def __del__(self):
+            seen.append([task.apply for task in tasks])
+
+    tasks = isthmus.buffer(lib.Task, [{"apply": Watcher()}, {"apply": abs}])
+    tasks[:] = [{"apply": int}, {"apply": round}]
+    assert seen == [[int, round]]
+
+
 def test_no_array_can_forge_pointer_fields(lib):
     for dtype in ("V16", np.dtype([("name", "u8"), ("age", "i4")], True)):
         with pytest.raises(TypeError, match=r"where_people.*`all`"):
@@ -273,7 +319,7 @@ def test_a_list_that_shrinks_as_it_is_converted_raises(lib):
             return 1
 
     items = [Shrinking(), 2, 3]
-    with pytest.raises(RuntimeError, match="shrank"):
+    with pytest.raises(ValueError, match=r"sum_i32.*`data`.*shrank"):
         lib.sum_i32(items)
 
 

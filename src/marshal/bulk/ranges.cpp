@@ -33,8 +33,6 @@ Comparison comparison_in(const Expression& condition) {
   return {operands[1], mirrored, operands[0]->value};
 }
 
-bool is_word_type(const Type& type) { return type.kind == TypeKind::scalar && type.size() <= 8; }
-
 PassingWords words_between(Int128 first, Int128 last) {
   return {static_cast<std::uint64_t>(first), static_cast<std::uint64_t>(last)};
 }
@@ -92,7 +90,7 @@ class GuardPlanner {
                         is_signed(step.scalar), range.bias(), range.span()});
     }
     return !ranges.empty() && step.is_visible && step.parameter->direction == Direction::in &&
-           is_word_type(step.parameter->type);
+           step.parameter->type.is_word();
   }
 
   bool add(const Expression& condition) {
@@ -104,7 +102,7 @@ class GuardPlanner {
         (bound.sort != Sort::integer && bound.sort != Sort::real))
       return false;
     const Step& step = plan_.steps[subject->index];
-    if (!is_word_type(step.parameter->type)) return false;
+    if (!step.parameter->type.is_word()) return false;
     if (step.scalar == Scalar::f32)
       return add(step, reals_meeting<float, std::uint32_t>(op, bound.as_real()));
     if (step.scalar == Scalar::f64)
@@ -124,7 +122,7 @@ class GuardPlanner {
 std::optional<PassingWords> usual_statuses(const Plan& plan) {
   const Type& type = plan.method->result.type;
   const Expression& ok = *plan.method->success.ok[0];
-  if (!is_word_type(type) || is_real(type.scalar)) return std::nullopt;
+  if (!type.is_word() || is_real(type.scalar)) return std::nullopt;
   if (!ok.is_constant) {
     const Comparison comparison = comparison_in(ok);
     if (comparison.subject->kind != ExpressionKind::result) return std::nullopt;

@@ -230,10 +230,6 @@ class Sieve::Compiler {
     bool is_truth = false;  ///< It is 0 or 1.
   };
 
-  static bool is_number(const Type& type) {
-    return type.kind == TypeKind::scalar && type.size() <= sizeof(Word);
-  }
-
   Term give_up() {
     is_possible_ = false;
     return {};
@@ -289,7 +285,7 @@ class Sieve::Compiler {
   }
 
   Term load(const Step& step, std::uint64_t offset, const Type& type) {
-    if (!is_number(type) || step.parameter->type.nullable ||
+    if (!type.is_word() || step.parameter->type.nullable ||
         step.parameter->direction == Direction::out)
       return give_up();
     const bool is_word = (type.scalar == Scalar::i64 || type.scalar == Scalar::f64) &&
@@ -379,7 +375,7 @@ class Sieve::Compiler {
 
   void assign(const Step& step) {
     const Type& type = step.parameter->type;
-    Term value = is_number(type) ? add(*step.parameter->computed) : give_up();
+    Term value = type.is_word() ? add(*step.parameter->computed) : give_up();
     if (is_real(type.scalar)) value = as_real(value);
     if (value.is_real != is_real(type.scalar)) give_up();
     if (type.scalar == Scalar::boolean) require_range(value, type);

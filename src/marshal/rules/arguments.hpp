@@ -157,8 +157,7 @@ bool Marshaller<Host>::pass_callback(Frame& frame, const Step& step, Value value
 template <MarshalHost Host>
 bool Marshaller<Host>::pass_buffer(const Type& type, Value value, std::byte* memory, Slot& slot,
                                    const Place& place) {
-  const bool is_in_place =
-      !type.nul_terminated && (host_.is_buffer(value) || host_.object_of(value) != nullptr);
+  const bool is_in_place = !type.nul_terminated && has_memory(value);
   if (const auto size =
           is_in_place || type.nul_terminated || type.element->pins() || type.access == Access::mut
               ? std::nullopt

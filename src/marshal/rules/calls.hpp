@@ -225,8 +225,7 @@ auto Marshaller<Host>::own_handle(Frame& frame, const Step& step, std::uintptr_t
                   ? host_.recall(slot.held)
                   : host_.make_handle(library_->home_of(*type.handle), *type.handle);
   if (!made) return made;
-  call_.runtime().handles.open_owned(*host_.handle_of(made), *type.handle, value,
-                                     step.release != nullptr ? step.release->share() : nullptr);
+  call_.runtime().handles.open_owned(*host_.handle_of(made), value, step.release);
   ++slot.taken;
   return made;
 }

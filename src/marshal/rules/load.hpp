@@ -58,8 +58,7 @@ auto Marshaller<Host>::load_elements(const Type& element, Elements elements, con
   if (element.comes_as_bytes()) {
     return host_.make_bytes({reinterpret_cast<const char*>(elements.data), elements.count});
   }
-  if (element.kind == TypeKind::scalar && element.size() <= 8)
-    return make_word_list(host_, element, elements.data, elements.count);
+  if (element.is_word()) return make_word_list(host_, element, elements.data, elements.count);
   Made list = host_.make_list(elements.count);
   const std::size_t size = element.size();
   for (std::size_t index = 0; list && index < elements.count; ++index) {
@@ -92,7 +91,7 @@ auto Marshaller<Host>::borrow_handle(const Handle& type, std::uintptr_t value, c
   if (!made) return made;
   HandleState& handle = *host_.handle_of(made);
   if (lender != nullptr) host_.pin(made, 1, *lender);
-  Handles::open_borrowed(handle, type, value);
+  Handles::open_borrowed(handle, value);
   if (HandleState* parent = lender != nullptr ? host_.handle_of(*lender) : nullptr) {
     handles.adopt(*parent, handle);
   }

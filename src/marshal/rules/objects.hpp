@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "link/symbols.hpp"
 #include "marshal/marshaller.hpp"
 #include "model/spelling.hpp"
 #include "support/unicode.hpp"
@@ -65,7 +66,7 @@ auto Marshaller<Host>::make_buffer(Library* library, const Type& element, Value 
   }
   const Type& type =
       scratch_.make<Type>(Type{.kind = TypeKind::buffer, .element = const_cast<Type*>(&element)});
-  const bool is_buffer = host_.object_of(contents) != nullptr || host_.is_buffer(contents);
+  const bool is_buffer = has_memory(contents);
   if (!is_buffer && host_.list_size(contents)) return as_buffer(type, contents, place);
   Elements elements;
   if (Integer count; host_.read_integer(contents, count) == Read::done) {
@@ -116,17 +117,27 @@ bool Marshaller<Host>::is_backed(Value owner, const PointerSlot& slot) {
                                    : host_.guarded_address(backing) == pointer;
 }
 
-/// A handle's release may free what C put in its fields, so that is not a script's to replace.
+/// Before `slot` is assigned. A handle's release may free what C put in its fields, so that is not
+/// a script's to replace. Dropping a pin can run a script, so the old ones last until all is in
+/// order.
 template <MarshalHost Host>
-bool Marshaller<Host>::check_not_cs_own(Value owner, const PointerSlot& slot, const Place& place) {
-  const auto is_replaceable = [&](const PointerSlot& each) {
-    const bool leads_to_memory = each.type.is_sequence() || each.type.kind == TypeKind::reference;
-    return !leads_to_memory || read_pointer(each.memory) == nullptr || is_backed(owner, each);
-  };
-  return host_.object_of(owner)->root->handle == nullptr ||
-         for_each_pointer(slot, 1, is_replaceable) ||
-         raise(place.located(ErrorKind::value,
-                             "C set this pointer, and may free it, so it cannot be replaced"));
+bool Marshaller<Host>::prepare_to_replace(Value owner, const PointerSlot& slot,
+                                          const Place& place) {
+  const bool is_in_handle = host_.object_of(owner)->root->handle != nullptr;
+  return for_each_pointer(slot, 1, [&](const PointerSlot& old) {
+    const bool leads_to_memory = old.type.is_sequence() || old.type.kind == TypeKind::reference;
+    if (is_in_handle && leads_to_memory && read_pointer(old.memory) != nullptr &&
+        !is_backed(owner, old)) {
+      return raise(place.located(ErrorKind::value,
+                                 "C set this pointer, and may free it, so it cannot be replaced"));
+    }
+    for (const Pin pin : {Pin::stored, Pin::backing}) {
+      const typename Host::Scope scope(host_);
+      if (const Made pinned = host_.pinned(owner, pin_key(old.memory, pin)))
+        host_.hold(scratch_, pinned);
+    }
+    return true;
+  });
 }
 
 template <MarshalHost Host>
@@ -221,7 +232,7 @@ bool Marshaller<Host>::set(Value owner, const PointerSlot& slot, Value value, co
     return true;
   }
   const Made holder = hold_converted(type, value, place);
-  if (!holder || !check_assignable(owner, type, place) || !check_not_cs_own(owner, slot, place))
+  if (!holder || !check_assignable(owner, type, place) || !prepare_to_replace(owner, slot, place))
     return false;
   std::byte* converted = host_.object_of(holder)->data;
   if (slot.sibling(type.length) != nullptr) {
@@ -229,15 +240,6 @@ bool Marshaller<Host>::set(Value owner, const PointerSlot& slot, Value value, co
     if (!shared_count(owner, slot, capacity(holder, {type, converted}), place, count)) return false;
     write_bounds(slot, count);
   }
-  // Dropping a pin can run a script, which must find the field and its new pins in agreement.
-  for_each_pointer(slot, 1, [&](const PointerSlot& replaced) {
-    for (const Pin pin : {Pin::stored, Pin::backing}) {
-      const typename Host::Scope scope(host_);
-      if (const Made old = host_.pinned(owner, pin_key(replaced.memory, pin)))
-        host_.hold(scratch_, old);
-    }
-    return true;
-  });
   return copy_values(holder, type, {converted, 1}, slot.memory, &owner);
 }
 
@@ -314,9 +316,7 @@ bool Marshaller<Host>::set_elements(Value owner, std::ptrdiff_t first, std::ptrd
   const Place place = Place::of(buffer_subject());
   const Object& object = *host_.object_of(owner);
   const Type& element = *object.type;
-  const bool is_sequence =
-      host_.list_size(values) || host_.is_buffer(values) || host_.object_of(values) != nullptr;
-  if (!is_sequence)
+  if (!has_memory(values) && !host_.list_size(values))
     return raise(
         place.fault(ErrorKind::type, "expected a list or a buffer, got {}", describe(values)));
   const Made converted = make_buffer(object.library, element, values);
@@ -326,12 +326,20 @@ bool Marshaller<Host>::set_elements(Value owner, std::ptrdiff_t first, std::ptrd
     return raise(place.fault(ErrorKind::value, "the slice has {}, got {}",
                              counted(count, "element"), source.count));
   }
-  const auto size = static_cast<std::ptrdiff_t>(element.size());
+  const std::size_t size = element.size();
+  const auto position = [&](std::size_t index) {
+    return static_cast<std::size_t>(first + (static_cast<std::ptrdiff_t>(index) * step));
+  };
+  for (std::size_t index = 0; element.pins() && index < count; ++index) {
+    const std::size_t at = position(index);
+    if (!prepare_to_replace(owner, {element, object.data + (at * size)},
+                            place.element(at + Host::first_index)))
+      return false;
+  }
   const std::size_t run = step == 1 ? count : 1;
-  for (std::ptrdiff_t index = 0; static_cast<std::size_t>(index) < count;
-       index += static_cast<std::ptrdiff_t>(run)) {
+  for (std::size_t index = 0; index < count; index += run) {
     copy_values(converted, element, {source.data + (index * size), run},
-                object.data + ((first + (index * step)) * size), &owner);
+                object.data + (position(index) * size), &owner);
   }
   return true;
 }

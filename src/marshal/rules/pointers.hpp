@@ -85,8 +85,8 @@ auto Marshaller<Host>::copy_elements(const Type& element, Elements elements, boo
 template <MarshalHost Host>
 auto Marshaller<Host>::as_buffer(const Type& type, Value value, const Place& place) -> Made {
   const Type& element = *type.element;
-  const bool is_buffer = host_.object_of(value) != nullptr || host_.is_buffer(value);
-  const auto size = is_buffer || type.access == Access::mut ? std::nullopt : host_.list_size(value);
+  const auto size =
+      has_memory(value) || type.access == Access::mut ? std::nullopt : host_.list_size(value);
   Elements elements{nullptr, size.value_or(0)};
   if (!size && !type.nul_terminated) return host_.share(value);
   if (!size && !view_buffer(type, value, place, elements)) return {};
@@ -207,8 +207,8 @@ auto Marshaller<Host>::back_pointer(const Type& type, Value value, std::byte* me
                                     const Place& place, Made& stored) -> Made {
   Elements elements;
   Made backing;
-  const bool is_raw_text = type.kind == TypeKind::raw_pointer && type.element->is_byte() &&
-                           host_.object_of(value) == nullptr && !host_.is_buffer(value);
+  const bool is_raw_text =
+      type.kind == TypeKind::raw_pointer && type.element->is_byte() && !has_memory(value);
   if (type.kind == TypeKind::string || is_raw_text) {
     if (!view_text(type, value, place, elements)) return {};
     backing = copy_elements(unit_type(type), elements, true);

@@ -143,6 +143,12 @@ bool Marshaller<Host>::store_struct(const Type& type, Value value, std::byte* me
         put_usual_plain(host_.inside(), type, host_.as_inside(value), memory))
       return true;
   }
+  if (BufferView view; object == nullptr && host_.is_buffer(value)) {
+    const Read read = host_.read_buffer(value, type, scratch_, view);
+    if (read == Read::raised) return false;
+    if (read == Read::done && view.holds(type) && view.size == type.size())
+      return copy_values(value, type, {view.data, 1}, memory, owner);
+  }
   if (object != nullptr || !host_.is_record(value)) return mismatch(type, value, place);
   if (depth_ > limits::nesting) {
     return raise(place.outermost().fault(
@@ -231,9 +237,13 @@ bool Marshaller<Host>::store_items(const Type& element, Value list, Elements roo
   for (std::size_t index = 0; index < room.count; ++index) {
     const typename Host::Scope scope(host_);
     const Made item = host_.list_item(list, index);
-    if (item && put_usual_scalar(host_, element, item, room.data + (index * size))) continue;
-    if (!item || !store(element, item, room.data + (index * size),
-                        place.element(index + Host::first_index), owner)) {
+    if (!item) {
+      if (host_.list_size(list).value_or(room.count) > index) return false;
+      return raise(place.located(ErrorKind::value, "the list shrank while it was being converted"));
+    }
+    if (!put_usual_scalar(host_, element, item, room.data + (index * size)) &&
+        !store(element, item, room.data + (index * size), place.element(index + Host::first_index),
+               owner)) {
       return false;
     }
   }
@@ -254,8 +264,7 @@ bool Marshaller<Host>::store_array(const Type& type, Value value, std::byte* mem
     std::memcpy(memory, characters.data(), characters.size());
     return true;
   }
-  const bool is_buffer = host_.object_of(value) != nullptr || host_.is_buffer(value);
-  if (const auto size = is_buffer ? std::nullopt : host_.list_size(value)) {
+  if (const auto size = has_memory(value) ? std::nullopt : host_.list_size(value)) {
     if (*size != count) return raise(place.wrong_length(type, *size, count));
     return store_items(*type.element, value, {memory, count}, place, owner);
   }
