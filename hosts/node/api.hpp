@@ -3,6 +3,7 @@
 
 #include <node_api.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
@@ -50,6 +51,13 @@ class Api {
   }
   [[nodiscard]] napi_value function(napi_callback callback, void* data) const {
     return make(napi_create_function, "", std::size_t{0}, callback, data);
+  }
+
+  /// Of a typed array. Asking for them moves them out of V8's heap.
+  [[nodiscard]] std::byte* elements_of(napi_value array) const {
+    void* data = nullptr;
+    napi_get_typedarray_info(env_, array, nullptr, nullptr, &data, nullptr, nullptr);
+    return static_cast<std::byte*>(data);
   }
 
   /// To an object or a function.

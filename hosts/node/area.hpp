@@ -97,11 +97,9 @@ class AreaHost : public ReplyHost {
                                           BufferView& view) const {
     if (value.tag() == Tag::run) return view = view_run(value, element), true;
     if (value.tag() != Tag::view) return false;
-    auto size = static_cast<std::size_t>(static_cast<std::int64_t>(value.number()));
-    void* data = size > 0 ? runtime().in_place.data_of(value.js()) : nullptr;
-    if (data == nullptr) [[unlikely]]
-      napi_get_buffer_info(api().env(), value.js(), &data, &size);
-    view = {.data = static_cast<std::byte*>(data),
+    const auto size = static_cast<std::size_t>(static_cast<std::int64_t>(value.number()));
+    if (size == 0) return false;
+    view = {.data = runtime().in_place.elements_of(runtime().api, value.js()),
             .size = size,
             .is_writable = true,
             .is_immutable = true,

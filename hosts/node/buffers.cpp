@@ -20,6 +20,12 @@ const V8Functions* keeper_of(Api api, napi_value store) {
              : nullptr;
 }
 
+bool is_detached(Api api, napi_value store) {
+  bool truth = false;
+  napi_is_detached_arraybuffer(api.env(), store, &truth);
+  return truth;
+}
+
 }  // namespace
 
 bool view_typed_array(Api api, napi_value value, BufferView& view, napi_value* store) {
@@ -51,9 +57,7 @@ bool view_any(Api api, napi_value value, BufferView& view, napi_value& store) {
       return false;
     view.data = static_cast<std::byte*>(data);
   }
-  bool is_detached = false;
-  if (view.size == 0) napi_is_detached_arraybuffer(api.env(), store, &is_detached);
-  return !is_detached;
+  return view.size > 0 || !is_detached(api, store);
 }
 
 bool is_resizable(Api api, napi_value store) {
@@ -82,19 +86,28 @@ void BufferPins::pin(napi_value store, const BufferView& view, bool can_shrink, 
 }
 
 /// V8 shrinks a buffer by taking all access from its last pages, which stay reserved.
-bool BufferPins::restore_shrunk() {
+Result<> BufferPins::restore_shrunk() {
   const HandleScope scope(api_);
-  bool are_whole = true;
+  Result<> whole;
   for (Resizable* pinned : resizables_) {
     std::size_t size = 0;
-    napi_get_arraybuffer_info(api_.env(), api_.value_of(pinned->store), nullptr, &size);
+    napi_value store = api_.value_of(pinned->store);
+    napi_get_arraybuffer_info(api_.env(), store, nullptr, &size);
     const auto needed =
         static_cast<std::size_t>(pinned->end - static_cast<std::byte*>(pinned->start));
     if (size >= needed) continue;
     mprotect(pinned->start, needed, PROT_READ | PROT_WRITE);
-    are_whole &= std::exchange(pinned->has_shrunk, true);
+    if (std::exchange(pinned->has_shrunk, true)) continue;
+    whole = Failure(Error{
+        ErrorKind::busy,
+        text("a callback or a getter {} while a call was using its first {}; do that after the "
+             "call, "
+             "or pass a copy",
+             is_detached(api_, store) ? "transferred a resizable ArrayBuffer"
+                                      : text("shrank an ArrayBuffer to {}", counted(size, "byte")),
+             counted(needed, "byte"))});
   }
-  return are_whole;
+  return whole;
 }
 
 }  // namespace isthmus::node

@@ -25,8 +25,9 @@ class BufferPins {
 
   /// Until the scratch ends.
   void pin(napi_value store, const BufferView& view, bool can_shrink, Scratch& scratch);
-  /// After a script has run. False if it shrank a pinned buffer, whose memory is then put back.
-  [[nodiscard]] bool are_whole() { return resizables_.empty() || restore_shrunk(); }
+  [[nodiscard]] bool can_shrink() const { return !resizables_.empty(); }
+  /// After a script has run. It fails if that shrank a pinned buffer, whose memory is put back.
+  [[nodiscard]] Result<> restore_shrunk();
 
  private:
   struct Resizable {
@@ -35,8 +36,6 @@ class BufferPins {
     void* start;
     bool has_shrunk;
   };
-
-  [[nodiscard]] bool restore_shrunk();
 
   Api api_;
   std::vector<Resizable*> resizables_;

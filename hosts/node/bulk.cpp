@@ -105,9 +105,7 @@ void map_usually(const DirectCall& call) {
     const ColumnPlan& column = plan.bulk->columns[index];
     napi_value value = index < plan.visible ? call[2 + index] : out;
     if (((numbers >> index) & 1) == 0) {
-      void* data = runtime.in_place.data_of(value);
-      if (data == nullptr) napi_get_buffer_info(env, value, &data, nullptr);
-      columns[index] = {static_cast<std::byte*>(data), column.size};
+      columns[index] = {runtime.in_place.elements_of(runtime.api, value), column.size};
       continue;
     }
     Operation operation;

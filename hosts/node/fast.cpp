@@ -85,19 +85,14 @@ std::size_t count_given(const Plan& plan) {
 
 using Left = std::span<const Area::Left>;
 
-bool has_shape(Left steps, OpShape shape) {
-  return steps[0].step->op == shape.first &&
-         std::ranges::all_of(steps.subspan(1),
-                             [&](const Area::Left& left) { return left.step->op == shape.rest; });
-}
-
 /// For the commonest steps that a wrapper leaves.
 template <Yield yield>
 std::optional<Entry> find_shaped_entry(const Plan& plan, Left steps) {
-  if (steps.empty() || plan.revisits_lengths || plan.has_checks) return std::nullopt;
+  if (plan.revisits_lengths || plan.has_checks) return std::nullopt;
   std::optional<Entry> found;
   const auto consider = [&]<template <Tier, Yield, OpShape> typename Way, OpShape shape> {
-    if (has_shape(steps, shape)) found = Way<Tier::memory, yield, shape>::entry;
+    if (shape.matches(steps, [](const Area::Left& left) { return left.step->op; }))
+      found = Way<Tier::memory, yield, shape>::entry;
   };
   consider.template operator()<WithoutValues, OpShape{Op::handle, Op::handle}>();
   consider.template operator()<WithoutValues, OpShape{Op::struct_pointer, Op::struct_pointer}>();

@@ -97,14 +97,22 @@ Read Host::read_real(Value value, long double& real) const {
   return read;
 }
 
+/// Node-API shows a view that is out of bounds as an empty one.
+bool Host::view_intact(Value value, BufferView& view, napi_value& store) const {
+  if (!is_buffer(value) || !view_any(api(), value.js(), view, store)) return false;
+  bool is_out = false;
+  if (view.size == 0 && is_resizable(api(), store))
+    napi_get_value_bool(api().env(), runtime_.ask(Helper::is_out_of_bounds, {value.js()}), &is_out);
+  return !is_out;
+}
+
 /// Bytes serve as text, for names that are not UTF-8.
 Read Host::read_text(Value value, Scratch& scratch, std::string_view& text) const {
   if (value.tag() == Tag::text)
     return encode(runtime_, value.js(), scratch, text) ? Read::done : Read::invalid;
   BufferView view;
   napi_value store = nullptr;
-  if (!is_buffer(value) || !view_any(api(), value.js(), view, store) || view.scalar != Scalar::u8)
-    return Read::mismatch;
+  if (!view_intact(value, view, store) || view.scalar != Scalar::u8) return Read::mismatch;
   std::byte* copy = scratch.allocate(view.size + 1, 1, true);
   std::copy_n(view.data, view.size, copy);
   text = {reinterpret_cast<const char*>(copy), view.size};
@@ -114,7 +122,7 @@ Read Host::read_text(Value value, Scratch& scratch, std::string_view& text) cons
 Read Host::read_buffer(Value value, const Type& element, Scratch& scratch, BufferView& view) const {
   if (value.tag() == Tag::run) return view = view_run(value, element), Read::done;
   napi_value store = nullptr;
-  if (!is_buffer(value) || !view_any(api(), value.js(), view, store)) return Read::mismatch;
+  if (!view_intact(value, view, store)) return Read::mismatch;
   const bool can_shrink = is_resizable(api(), store);
   if (can_shrink && operation_.reach == Reach::async) return Read::mismatch;
   runtime_.buffers.pin(store, view, can_shrink, scratch);
@@ -132,10 +140,9 @@ std::optional<std::size_t> Host::list_size(Value value) const {
 bool Host::survived(napi_value outcome) {
   if (outcome == nullptr) [[unlikely]]
     *operation_.pending = {{}, api().take_exception()};
-  if (!runtime_.buffers.are_whole() && outcome != nullptr) [[unlikely]] {
-    raise({ErrorKind::busy,
-           "a resizable buffer was shrunk or transferred during a call that uses it"});
-    return false;
+  if (runtime_.buffers.can_shrink()) [[unlikely]] {
+    const Result<> whole = runtime_.buffers.restore_shrunk();
+    if (!whole && outcome != nullptr) return raise(whole.error()), false;
   }
   return outcome != nullptr;
 }

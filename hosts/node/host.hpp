@@ -98,10 +98,11 @@ class Host {
   bool peek_text(Value value, std::string_view& text) const {
     return value.tag() == Tag::text && encode(runtime_, value.js(), *operation_.scratch, text);
   }
+  /// An empty one may have lost its memory, which only reading can tell.
   bool peek_buffer(Value value, const Type& element, BufferView& view) const {
     if (value.tag() == Tag::run) return view = view_run(value, element), true;
     return value.tag() == Tag::view && view_typed_array(api(), value.js(), view, nullptr) &&
-           view.data != nullptr;
+           view.size > 0;
   }
   static Object* object_of(Value value) {
     if (value.tag() == Tag::object) return value.as<Object>();
@@ -218,6 +219,8 @@ class Host {
   }
 
  private:
+  /// False unless it is a buffer that still has its memory. `store` is its `ArrayBuffer`.
+  [[nodiscard]] bool view_intact(Value value, BufferView& view, napi_value& store) const;
   Made make_any_text(std::string_view text);
   static Made make_widest(Api api, const Integer& integer);
   [[nodiscard]] napi_value make_js(Value value) const;

@@ -54,8 +54,7 @@ bool InPlace::is_string_right(Api api, napi_value string) {
 /// Its address is followed by a word that is zero unless the elements are in V8's heap.
 std::size_t InPlace::find_data_offset(Api api, napi_value array) {
   constexpr std::size_t last_offset = 72;
-  void* data = nullptr;
-  napi_get_buffer_info(api.env(), array, &data, nullptr);
+  const std::byte* data = api.elements_of(array);
   const std::byte* object = object_at(array);
   for (std::size_t offset = 24; data != nullptr && offset <= last_offset; offset += 8) {
     if (read_pointer(object + offset) == data && read<std::uintptr_t>(object + offset + 8) == 0)

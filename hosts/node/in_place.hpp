@@ -80,11 +80,15 @@ class InPlace {
   [[nodiscard, gnu::always_inline]] Characters characters_of(napi_value string) const {
     return is_checked() ? find_characters(string) : Characters{};
   }
-  /// Of a typed array that is not empty. Null if its elements are in V8's heap, where they move.
-  [[nodiscard, gnu::always_inline]] std::byte* data_of(napi_value array) const {
-    if (!is_checked()) return nullptr;
-    const std::byte* place = object_at(array) + data_offset_;
-    return read<std::uintptr_t>(place + 8) == 0 ? read_pointer(place) : nullptr;
+  /// Of a typed array that is not empty. Those in V8's heap, where they move, are Node-API's to
+  /// get.
+  [[nodiscard, gnu::always_inline]] std::byte* elements_of(const Api& api, napi_value array) const {
+    if (is_checked()) [[likely]] {
+      const std::byte* place = object_at(array) + data_offset_;
+      if (read<std::uintptr_t>(place + 8) == 0) [[likely]]
+        return read_pointer(place);
+    }
+    return api.elements_of(array);
   }
 
  private:

@@ -69,7 +69,13 @@ void Mailbox::keep_loop_alive(bool is_needed) const {
   (is_needed ? napi_ref_threadsafe_function : napi_unref_threadsafe_function)(api_.env(), bell_);
 }
 
-/// Node destroys the bell along with the environment.
+/// From Node.js 24.14 on, a bell that is not released outlasts its environment.
+void Mailbox::close() {
+  napi_threadsafe_function bell = bell_;
+  leave_loop();
+  if (bell != nullptr) napi_release_threadsafe_function(bell, napi_tsfn_abort);
+}
+
 void Mailbox::leave_loop() {
   const std::lock_guard guard(mutex_);
   bell_ = nullptr;

@@ -35,6 +35,8 @@ class Mailbox {
   void keep_loop_alive(bool is_needed) const;
   /// The event loop opens no more letters.
   void leave_loop();
+  /// Likewise, while Node-API can still be called.
+  void close();
 
  private:
   void open_from_loop();

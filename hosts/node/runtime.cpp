@@ -58,7 +58,7 @@ void NodeRuntime::close() {
   const HandleScope scope(api);
   phase_ = Phase::closing;
   visitors_.close();
-  mailbox.leave_loop();
+  mailbox.close();
   await_async_calls();
   pool->close();
   shut_down();
@@ -189,7 +189,7 @@ void NodeRuntime::report(HostException exception, const std::string& source) {
   }
   tell(Helper::report,
        [&] { return std::array<napi_value, 5>{take_kept(exception), api.string(source)}; });
-  (void)buffers.are_whole();
+  if (buffers.can_shrink()) (void)buffers.restore_shrunk();
 }
 
 void NodeRuntime::forget_function(void* function) {

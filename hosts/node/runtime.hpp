@@ -21,6 +21,7 @@ namespace isthmus::node {
 enum class Helper : std::uint8_t {
   classify,
   describe,
+  is_out_of_bounds,
   entries,
   to_json,
   identify,
@@ -55,12 +56,12 @@ enum class Helper : std::uint8_t {
 };
 
 constexpr std::array helper_names{
-    "classify",    "describe",     "entries",   "toJson",     "identify",     "readCallable",
-    "makeAnchor",  "makeObject",   "makeView",  "makeHandle", "reviveHandle", "makeGuard",
-    "makePointer", "makeCallable", "makeError", "coreOf",     "lock",         "pin",
-    "unpin",       "pinned",       "movePin",   "dropPin",    "dropPins",     "makeGarbage",
-    "packClassOf", "stateOf",      "keepState", "getField",   "setField",     "writeOutput",
-    "append",      "emptyNursery", "report"};
+    "classify",     "describe",    "isOutOfBounds", "entries",   "toJson",     "identify",
+    "readCallable", "makeAnchor",  "makeObject",    "makeView",  "makeHandle", "reviveHandle",
+    "makeGuard",    "makePointer", "makeCallable",  "makeError", "coreOf",     "lock",
+    "pin",          "unpin",       "pinned",        "movePin",   "dropPin",    "dropPins",
+    "makeGarbage",  "packClassOf", "stateOf",       "keepState", "getField",   "setField",
+    "writeOutput",  "append",      "emptyNursery",  "report"};
 static_assert(helper_names.size() == static_cast<std::size_t>(Helper::report) + 1);
 
 /// A helper has failed, with its exception pending: there is no memory or no stack left, or the

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <optional>
 
 #include "marshal/plan.hpp"
@@ -18,6 +19,12 @@ struct OpShape {
   [[nodiscard]] constexpr bool is_known() const { return first != Op::general; }
   [[nodiscard]] constexpr Tier tier() const {
     return std::max(first, rest) > Op::handle ? Tier::memory : Tier::values;
+  }
+  /// `op_of` gives the op of each of the steps.
+  [[nodiscard]] bool matches(const auto& steps, auto op_of) const {
+    return !steps.empty() && std::invoke(op_of, steps.front()) == first &&
+           std::ranges::all_of(
+               steps.begin() + 1, steps.end(), [&](Op op) { return op == rest; }, op_of);
   }
 };
 
@@ -45,14 +52,11 @@ inline constexpr auto op_shapes = std::to_array<OpShape>({
 
 /// Its place in `op_shapes`. A plan with one has no formula, and no length to revisit.
 [[nodiscard]] inline std::optional<std::size_t> find_shape(const Plan& plan) {
-  if (plan.tier < Tier::values || plan.tier > Tier::memory || plan.steps.empty() ||
-      plan.revisits_lengths || plan.has_checks)
+  if (plan.tier < Tier::values || plan.tier > Tier::memory || plan.revisits_lengths ||
+      plan.has_checks)
     return std::nullopt;
-  const auto* found = std::ranges::find_if(op_shapes, [&](const OpShape& shape) {
-    return plan.steps[0].op == shape.first &&
-           std::all_of(plan.steps.begin() + 1, plan.steps.end(),
-                       [&](const Step& step) { return step.op == shape.rest; });
-  });
+  const auto* found = std::ranges::find_if(
+      op_shapes, [&](const OpShape& shape) { return shape.matches(plan.steps, &Step::op); });
   return found != op_shapes.end() ? std::optional(found - op_shapes.begin()) : std::nullopt;
 }
 

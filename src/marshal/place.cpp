@@ -97,8 +97,12 @@ Error Place::unknown_field(ErrorKind error, const Struct& structure, std::string
     nearest.consider(member.field->name);
     names.push_back(member.field->name);
   }
-  return fault(error, "`{}` has no field `{}`; {}", structure.name, field,
-               nearest.suggestion("it has " + (names.empty() ? "none" : join(names, ", "))));
+  const std::string all = "it has " + (names.empty() ? "none" : join(names, ", "));
+  if (field.empty()) {
+    return fault(error, "`{}` takes its fields by name, not by position or any other key; {}",
+                 structure.name, all);
+  }
+  return fault(error, "`{}` has no field `{}`; {}", structure.name, field, nearest.suggestion(all));
 }
 
 Error wrong_count(const Plan& plan, std::size_t came) {

@@ -19,6 +19,7 @@ end
 
 holds(map(lib.add, { 1, 2 }, isthmus.buffer("i32", { 10, 20 })), "11 22")
 holds(map(lib.add, {}, 1), "")
+holds(map(lib.add, { 1, 2 }, 1, nil), "2 3")
 holds(map(lib.either, "\0\1", false), "false true")
 holds(map(lib.triple, { 1, 2 }), "3.0 6.0")
 holds(map(lib.adder(), { 1 }, 2), "3")

@@ -56,6 +56,8 @@ test("options follow the arguments", () => {
   assert.equal(map(lib.divide, [5, 6], 4, { out: [null, out] })[1], out);
   assert.deepEqual([...out], [1, 2]);
   assert.deepEqual(map(lib.meet, [2, 2], { threads: 2 }), Uint8Array.of(1, 1));
+  for (const none of [undefined, null])
+    assert.deepEqual(map(lib.add, Int32Array.of(1, 2), 1, none), Int32Array.of(2, 3));
   assert.throws(() => map(lib.add, [1], 1, { thread: 2 }), /no option `thread`/);
   assert.throws(() => map(lib.add, [1], 1, [1]), /expected 2 arguments/);
   assert.throws(() => map(lib.add, [1], 1, {}, {}), /expected 2 arguments/);

@@ -37,11 +37,45 @@ for (const [name, interrupt] of Object.entries(interruptions)) {
     const view = resizable();
     assert.throws(() => interrupt(view, () => view.buffer.resize(0)), {
       name: "BusyError",
-      message: /shrunk/,
+      message: /shrank an ArrayBuffer to 0 bytes while a call was using its first 1048576 bytes/,
     });
     assert.equal(interrupt(resizable(), churn), LARGE);
   });
 }
+
+test("a resizable buffer that a callback transfers fails the call", () => {
+  const view = resizable();
+  assert.throws(() => lib.sum_after(view, () => (giveAway(view), 0)), {
+    name: "BusyError",
+    message: /transferred a resizable ArrayBuffer/,
+  });
+});
+
+test("a view that is out of bounds is refused wherever a buffer goes, and an empty one is not", () => {
+  const { add, echo_text, sum, sum_after, sum_generally } = lib;
+  const { ByteQueue } = isthmus.load("buffer");
+  const uses = [sum, sum_generally, echo_text, isthmus.unsafe.address];
+  uses.push((view) => sum_after(view, () => 0));
+  uses.push((view) => isthmus.buffer("u8", view));
+  uses.push((view) => new ByteQueue(view));
+  for (const Class of [Uint8Array, DataView]) {
+    const memory = new ArrayBuffer(16, { maxByteLength: 16 });
+    const [lost, empty] = [
+      [[0, 8], [8]],
+      [[0, 0], [4]],
+    ].map((ranges) => ranges.map((range) => new Class(memory, ...range)));
+    memory.resize(4);
+    for (const use of uses) {
+      for (const view of lost) assert.throws(() => use(view), /TypeError.*out of bounds/);
+      empty.forEach((view) => use(view));
+    }
+  }
+  const numbers = new Int32Array(new ArrayBuffer(8, { maxByteLength: 8 }), 0, 2);
+  isthmus.map(add, numbers, 1);
+  numbers.buffer.resize(4);
+  assert.throws(() => isthmus.map(add, numbers, 1), /TypeError.*out of bounds/);
+  assert.throws(() => isthmus.map(add, [], 1, { out: numbers }), /TypeError.*out of bounds/);
+});
 
 test("an asynchronous call keeps a buffer that is dropped or transferred", async () => {
   const view = ones();

@@ -107,7 +107,8 @@ test("a detached buffer is refused, and a resized one is taken as it now is", ()
     (lib) => lib.sum(data),
     [resized(4), resized(16), resized(0), resized(4, 8), detached],
   );
-  assert.deepEqual(outcomes.slice(0, 4), [4, 16, 0, 0]);
+  assert.deepEqual(outcomes.slice(0, 3), [4, 16, 0]);
+  assert.match(outcomes[3], /^TypeError.*out of bounds.*size of 4/);
   assert.match(outcomes[4], /^TypeError.*detached/);
 });
 

@@ -100,6 +100,20 @@ function holders(owner, core) {
   };
 }
 
+/**
+ * Whether a view's buffer has shrunk from under it. JavaScript tells that only by throwing.
+ * @param {any} view
+ */
+function isOutOfBounds(view) {
+  try {
+    void (types.isTypedArray(view) ? Int8Array.prototype.at.call(view, 0) : view.byteLength);
+    return false;
+  } catch (error) {
+    if (error instanceof RangeError) throw error; // The stack has run out.
+    return true;
+  }
+}
+
 /** @param {any} value */
 function describeObject(value) {
   if (value instanceof Ptr) return "a `Ptr`";
@@ -115,12 +129,15 @@ function describeObject(value) {
   } catch {
     return `${named} that has been detached`;
   }
+  if (isOutOfBounds(value))
+    return `${named} that is out of bounds, since its buffer has shrunk to a size of ${memory.byteLength}`;
   return memory.resizable ? `${named} of a resizable buffer` : named;
 }
 
 const helpers = {
   classify: reply,
   emptyNursery,
+  isOutOfBounds,
   makeError,
   makePointer,
 

@@ -79,15 +79,18 @@ class Mapper {
         address_(address),
         place_(Place::of(plan.name)) {}
 
-  /// For a host with no keywords: whether a record of options follows the function's arguments.
+  /// For a host with no keywords: whether a record of options, or a null for none, follows the
+  /// function's arguments.
   [[nodiscard]] bool ends_with_options(Arguments arguments) const {
-    return arguments.size() == plan_.visible + 1 && host_.is_record(arguments[plan_.visible]) &&
-           host_.list_size(arguments[plan_.visible]).value_or(0) == 0;
+    if (arguments.size() != plan_.visible + 1) return false;
+    const Value last = arguments[plan_.visible];
+    return host_.is_null(last) || (host_.is_record(last) && host_.list_size(last).value_or(0) == 0);
   }
 
   [[nodiscard]] bool set_options(Value record) {
-    return host_.for_each_entry(
-        record, [&](std::string_view name, Value value) { return set_option(name, value); });
+    return host_.is_null(record) ||
+           host_.for_each_entry(
+               record, [&](std::string_view name, Value value) { return set_option(name, value); });
   }
 
   [[nodiscard]] bool set_option(std::string_view name, Value value) {

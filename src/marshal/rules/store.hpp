@@ -159,6 +159,10 @@ bool Marshaller<Host>::store_struct(const Type& type, Value value, std::byte* me
   const auto entries = [&](Visitor visit) { return host_.for_each_entry(value, visit); };
   const bool is_stored = store_entries(*type.structure, entries, memory, place, owner);
   --depth_;
+  if constexpr (requires { host_.has_only_names(value); }) {
+    if (!is_stored && !host_.has_only_names(value))
+      return raise(place.unknown_field(ErrorKind::type, *type.structure, ""));
+  }
   return is_stored;
 }
 
