@@ -16,6 +16,7 @@ add_library(isthmus_lua_host OBJECT
   state_lock.cpp)
 target_include_directories(isthmus_lua_host PUBLIC "${PROJECT_SOURCE_DIR}/hosts")
 target_include_directories(isthmus_lua_host SYSTEM PUBLIC ${LUA_INCLUDE_DIR})
+target_compile_options(isthmus_lua_host PRIVATE "SHELL:-include lua/weak_api.hpp")
 target_link_libraries(isthmus_lua_host PUBLIC isthmus_marshal isthmus_readers)
 
 # The loader of packs is compiled in, as a string.
@@ -31,4 +32,6 @@ endif()
 # Lua's own symbols come from the interpreter that loads it.
 add_library(isthmus_lua MODULE)
 target_link_libraries(isthmus_lua PRIVATE isthmus_lua_host)
+# One is strong, so that a program that exports none of them cannot load it.
+target_link_options(isthmus_lua PRIVATE LINKER:--undefined=luaL_error)
 isthmus_extension(isthmus_lua lua isthmus)

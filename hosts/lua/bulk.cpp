@@ -20,7 +20,7 @@ class LuaArrays : public ByteArrays<Host> {
     push_error(state, runtime_, error, level_of_script);
     lua_pushinteger(state, static_cast<lua_Integer>(index));
     lua_setfield(state, -2, "index");
-    host().rethrow(keep_value(state));
+    host().rethrow(runtime_.keep(state));
   }
 
  private:

@@ -286,11 +286,7 @@ void Host::pin_globally(std::uintptr_t key, Value value) {
 
 void Host::unpin(Value owner, std::uintptr_t key) {
   push_pin_table(state_, owner.index, false);
-  if (lua_istable(state_, -1)) {
-    lua_pushnil(state_);
-    lua_rawseti(state_, -2, static_cast<lua_Integer>(key));
-  }
-  lua_pop(state_, 1);
+  drop_from_pin_table(state_, key);
 }
 
 Host::Made Host::pinned(Value owner, std::uintptr_t key) {

@@ -61,7 +61,7 @@ int protect(lua_State* state, LuaRuntime& runtime, Call& call, int arguments, Wo
   Protected job{runtime, call, work, {}, arguments};
   // The originals stay below, so that what the clean-ups touch is still alive.
   if (lua_checkstack(state, arguments + 8) == 0)
-    return lua_pushliteral(state, "stack overflow"), Host::failed();
+    return push_string(state, no_stack), Host::failed();
   lua_pushcfunction(state, run_protected);
   for (int index = 1; index <= arguments; ++index) lua_pushvalue(state, index);
   lua_pushlightuserdata(state, &job);

@@ -179,6 +179,9 @@ int unsafe_bytes(lua_State* state) {
 }
 
 int open_module(lua_State* state) {
+  // Only what every Lua has may be called until this is known.
+  if (lua_newuserdatauv == nullptr)
+    return luaL_error(state, "isthmus needs Lua 5.4, and this is LuaJIT or an older Lua");
   luaL_checkversion(state);
   if (push_confined_module(state)) return 1;
   LuaRuntime& runtime = LuaRuntime::of(state);

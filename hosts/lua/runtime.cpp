@@ -9,6 +9,8 @@ namespace isthmus::lua {
 namespace {
 
 const char runtime_key = 0;
+/// Stands for the error that there was no memory to keep.
+char unkept_error = 0;
 
 // What `enter` did.
 constexpr std::uintptr_t already_held = 0;
@@ -56,31 +58,54 @@ const char* weakness_of(Table table) {
 
 }  // namespace
 
-/// A coroutine for Lua code that no script's call is there to run.
+/// A coroutine for Lua code that no script's call is there to run. Null if there is no memory.
 class LuaRuntime::Spare {
  public:
-  explicit Spare(lua_State* helper)
-      : helper_(helper),
-        state_(lua_newthread(helper)),
-        reference_(luaL_ref(helper, LUA_REGISTRYINDEX)) {}
+  explicit Spare(const LuaRuntime& runtime) : runtime_(runtime) {
+    runtime.try_on_helper(0, [&](lua_State* helper) {
+      lua_State* made = lua_newthread(helper);
+      reference_ = luaL_ref(helper, LUA_REGISTRYINDEX);
+      state_ = made;
+    });
+  }
   Spare(const Spare&) = delete;
   Spare& operator=(const Spare&) = delete;
-  ~Spare() { luaL_unref(helper_, LUA_REGISTRYINDEX, reference_); }
+  ~Spare() { runtime_.drop_reference(reference_); }
 
   [[nodiscard]] lua_State* state() const { return state_; }
 
  private:
-  lua_State* helper_;
-  lua_State* state_;
-  int reference_;
+  const LuaRuntime& runtime_;
+  lua_State* state_ = nullptr;
+  int reference_ = LUA_NOREF;
 };
 
-void* keep_value(lua_State* state) {
-  // Shifted, since the reference of nil is -1, and null means no value.
-  return reinterpret_cast<void*>(std::intptr_t{luaL_ref(state, LUA_REGISTRYINDEX)} + 2);
+bool LuaRuntime::try_on_helper(int count, FunctionRef<void(lua_State*)> work) const {
+  const auto run = [](lua_State* helper) {
+    const auto& given = *static_cast<decltype(work)*>(lua_touserdata(helper, -1));
+    lua_pop(helper, 1);
+    return given(helper), 0;
+  };
+  lua_pushcfunction(helper_, run);
+  lua_insert(helper_, -count - 1);
+  push_address(helper_, &work);
+  if (lua_pcall(helper_, count + 1, 0, 0) == LUA_OK) return true;
+  lua_pop(helper_, 1);
+  return false;
+}
+
+void* LuaRuntime::keep(lua_State* state) const {
+  void* kept = &unkept_error;
+  lua_xmove(state, helper_, 1);
+  try_on_helper(1, [&](lua_State* helper) {
+    // Shifted, since the reference of nil is -1, and null means no value.
+    kept = reinterpret_cast<void*>(std::intptr_t{luaL_ref(helper, LUA_REGISTRYINDEX)} + 2);
+  });
+  return kept;
 }
 
 void push_kept(lua_State* state, void* kept) {
+  if (kept == &unkept_error) return push_string(state, no_memory);
   const auto reference = static_cast<int>(reinterpret_cast<std::intptr_t>(kept) - 2);
   lua_rawgeti(state, LUA_REGISTRYINDEX, reference);
   luaL_unref(state, LUA_REGISTRYINDEX, reference);
@@ -97,6 +122,14 @@ void push_pin_table(lua_State* state, int index, bool is_needed) {
     lua_pushvalue(state, -1);
     lua_setiuservalue(state, index, 1);
   }
+}
+
+void drop_from_pin_table(lua_State* state, std::uintptr_t key) {
+  if (lua_istable(state, -1)) {
+    lua_pushnil(state);
+    lua_rawseti(state, -2, static_cast<lua_Integer>(key));
+  }
+  lua_pop(state, 1);
 }
 
 LuaRuntime& LuaRuntime::of(lua_State* state) {
@@ -133,6 +166,8 @@ void LuaRuntime::set_up(lua_State* state) {
     tables_[index] = luaL_ref(state, LUA_REGISTRYINDEX);
   }
   helper_ = lua_newthread(state);
+  luaL_ref(state, LUA_REGISTRYINDEX);
+  push_string(state, no_stack);
   luaL_ref(state, LUA_REGISTRYINDEX);
 }
 
@@ -255,7 +290,8 @@ Runtime::Served LuaRuntime::serve_fast(const Callback& callback, void* host,
     Host::Made returned;
     served.read = isthmus::serve_fast(stack, *callback.plan, function, record, result, returned);
     if (served.read == Read::raised || (served.read == Read::mismatch && returned))
-      served.value = keep_value(state);
+      served.value = keep(state);
+    if (served.value == &unkept_error) served.read = Read::raised;
   }
   set_top_cell(state, function_cell(state) + height);
   return served;
@@ -264,8 +300,9 @@ Runtime::Served LuaRuntime::serve_fast(const Callback& callback, void* host,
 HostException LuaRuntime::serve(const Callback& callback, Frame& frame, Call& call,
                                 void* returned) {
   std::optional<Spare> spare;
-  if (call.invocation.host == nullptr) call.invocation.host = spare.emplace(helper_).state();
+  if (call.invocation.host == nullptr) call.invocation.host = spare.emplace(*this).state();
   auto* state = static_cast<lua_State*>(call.invocation.host);
+  if (state == nullptr) return &unkept_error;
   const int top = lua_gettop(state);
   const int count = protect(state, *this, call, 0, [&](Marshaller& marshaller, Host& host) {
     const bool is_served = returned != nullptr
@@ -273,7 +310,7 @@ HostException LuaRuntime::serve(const Callback& callback, Frame& frame, Call& ca
                                : marshaller.serve(frame, host.recall_remembered(callback.function));
     return is_served ? 0 : Host::failed();
   });
-  HostException exception = count < 0 ? keep_value(state) : nullptr;
+  HostException exception = count < 0 ? keep(state) : nullptr;
   lua_settop(state, top);
   call.invocation.host = spare ? nullptr : state;
   return exception;
@@ -288,20 +325,30 @@ Invocation& LuaRuntime::secure(FastCall& call) {
 }
 
 HostException LuaRuntime::make_exception(const Error& error) {
-  push_error(helper_, *this, error);
-  return keep_value(helper_);
+  HostException exception = &unkept_error;
+  try_on_helper(0, [&](lua_State* helper) {
+    push_error(helper, *this, error, 0);
+    exception = keep(helper);
+  });
+  return exception;
 }
 
 void LuaRuntime::report(HostException exception, const std::string& source) {
-  const Spare spare(helper_);
-  lua_State* state = spare.state();
-  lua_pushcfunction(
-      state, [](lua_State* inner) { return luaL_tolstring(inner, 1, nullptr) != nullptr ? 1 : 0; });
-  push_kept(state, exception);
-  lua_pcall(state, 1, 1, 0);
+  const Spare spare(*this);
+  std::string_view shown = no_memory;
+  if (lua_State* state = spare.state()) {
+    lua_pushcfunction(state, [](lua_State* inner) {
+      return luaL_tolstring(inner, 1, nullptr) != nullptr ? 1 : 0;
+    });
+    push_kept(state, exception);
+    lua_pcall(state, 1, 1, 0);
+    shown = string_at(state, -1);
+  } else {
+    push_kept(helper_, exception);
+    lua_pop(helper_, 1);
+  }
   // Not a Lua warning, which is off by default.
-  const std::string line =
-      text("isthmus: uncaught error in {}: {}\n", source, string_at(state, -1));
+  const std::string line = text("isthmus: uncaught error in {}: {}\n", source, shown);
   (void)std::fputs(line.c_str(), stderr);
 }
 
@@ -316,27 +363,27 @@ void LuaRuntime::forget(HandleState& handle, bool has_pins) {
     drop_pin(reinterpret_cast<std::uintptr_t>(&handle), nullptr);
 }
 
-void LuaRuntime::push_pins(lua_State* state, HandleState* handle) const {
-  if (handle == nullptr) return push(state, Table::global_pins);
-  find(state, *handle);
-  push_pin_table(state, lua_gettop(state), true);
-  lua_remove(state, -2);
+void LuaRuntime::push_pins(HandleState* handle, bool is_needed) const {
+  if (handle == nullptr) return push(helper_, Table::global_pins);
+  find(helper_, *handle);
+  push_pin_table(helper_, lua_gettop(helper_), is_needed);
+  lua_remove(helper_, -2);
 }
 
+/// With no memory to move it, the pin stays where it is.
 void LuaRuntime::move_pin(std::uintptr_t key, HandleState* from, HandleState* to) {
-  push_pins(helper_, to);
-  push_pins(helper_, from);
-  lua_rawgeti(helper_, -1, static_cast<lua_Integer>(key));
-  lua_rawseti(helper_, -3, static_cast<lua_Integer>(key));
-  lua_pop(helper_, 2);
-  drop_pin(key, from);
+  const bool is_copied = try_on_helper(0, [&](lua_State* helper) {
+    push_pins(to, true);
+    push_pins(from, true);
+    lua_rawgeti(helper, -1, static_cast<lua_Integer>(key));
+    lua_rawseti(helper, -3, static_cast<lua_Integer>(key));
+  });
+  if (is_copied) drop_pin(key, from);
 }
 
 void LuaRuntime::drop_pin(std::uintptr_t key, HandleState* from) {
-  push_pins(helper_, from);
-  lua_pushnil(helper_);
-  lua_rawseti(helper_, -2, static_cast<lua_Integer>(key));
-  lua_pop(helper_, 1);
+  push_pins(from, false);
+  drop_from_pin_table(helper_, key);
 }
 
 }  // namespace isthmus::lua

@@ -39,6 +39,10 @@ constexpr std::uintptr_t direct_mark = std::uintptr_t{1} << 63;
   return reinterpret_cast<void*>(closure.payload | direct_mark);
 }
 
+// Pushing these allocates nothing: Lua keeps the first alive, and the runtime the second.
+constexpr std::string_view no_memory = "not enough memory";
+constexpr std::string_view no_stack = "stack overflow, or not enough memory";
+
 class LuaRuntime final : public Runtime {
  public:
   /// The state's runtime, which is made on first use and ends when the state is closed.
@@ -55,6 +59,9 @@ class LuaRuntime final : public Runtime {
   void find(lua_State* state, const HandleState& handle) const {
     has_known_layout ? push_cell(state, Cell::of_box(box_of(handle))) : find(state, box_of(handle));
   }
+  /// Takes the value at the top of the stack, such as an error, for the engine to carry. It never
+  /// raises: if there is no memory, it keeps that error.
+  [[nodiscard]] void* keep(lua_State* state) const;
   void drop_reference(int reference) const { luaL_unref(helper_, LUA_REGISTRYINDEX, reference); }
   /// Pushes a value that keeps `library` alive while it is.
   void push_anchor(lua_State* state, Library& library);
@@ -87,7 +94,10 @@ class LuaRuntime final : public Runtime {
 
   void set_up(lua_State* state);
   static int close(lua_State* state);
-  void push_pins(lua_State* state, HandleState* handle) const;
+  /// For work that allocates while C or the engine is on the stack, which no `longjmp` may cross.
+  /// It takes the top `count` values of the helper. False if there was no memory.
+  bool try_on_helper(int count, FunctionRef<void(lua_State*)> work) const;
+  void push_pins(HandleState* handle, bool is_needed) const;
   void drop_unanchored(lua_State* state);
 
   std::array<int, static_cast<std::size_t>(Table::count)> tables_{};
@@ -96,12 +106,12 @@ class LuaRuntime final : public Runtime {
   std::size_t next_sweep_ = 16;
 };
 
-/// Takes the value at the top of the stack, such as an error, for the engine to carry.
-[[nodiscard]] void* keep_value(lua_State* state);
-/// Pushes it, and drops the reference.
+/// Pushes what `LuaRuntime::keep` took, and drops the reference.
 void push_kept(lua_State* state, void* kept);
 
 /// Pushes the table of pins of the object or handle at `index`; nil if it has none and needs none.
 void push_pin_table(lua_State* state, int index, bool is_needed);
+/// Pops that table, or that nil.
+void drop_from_pin_table(lua_State* state, std::uintptr_t key);
 
 }  // namespace isthmus::lua

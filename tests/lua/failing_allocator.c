@@ -1,4 +1,5 @@
 // Makes a Lua state run out of memory on demand. Load it with `package.loadlib`.
+#include <pthread.h>
 #include <stddef.h>
 
 // The little of Lua 5.4's API that this needs, which the interpreter exports.
@@ -7,6 +8,9 @@ typedef void* (*lua_Alloc)(void* data, void* block, size_t old_size, size_t size
 lua_Alloc lua_getallocf(lua_State* state, void** data);
 void lua_setallocf(lua_State* state, lua_Alloc allocate, void* data);
 long long luaL_checkinteger(lua_State* state, int index);
+void lua_pushboolean(lua_State* state, int truth);
+int luaL_ref(lua_State* state, int table);
+#define LUA_REGISTRYINDEX (-1001000)
 
 static lua_Alloc original;
 static void* original_data;
@@ -28,4 +32,38 @@ int fail_after(lua_State* state) {
 int recover(lua_State* state) {
   lua_setallocf(state, original, original_data);
   return 0;
+}
+
+/// As `fail_after`, and then it raises once the registry is full.
+int use_up_references(lua_State* state) {
+  fail_after(state);
+  for (;;) {
+    lua_pushboolean(state, 1);
+    luaL_ref(state, LUA_REGISTRYINDEX);
+  }
+}
+
+// The rest is for Isthmus to call.
+
+typedef int (*Callback)(void);
+
+/// The calls of `call_back` that have not returned.
+int unfinished;
+
+int call_back(Callback callback) {
+  ++unfinished;
+  const int result = callback();
+  --unfinished;
+  return result;
+}
+
+static void* run_thread(void* callback) {
+  call_back(*(Callback*)callback);
+  return NULL;
+}
+
+void call_back_on_thread(Callback callback) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, run_thread, &callback);
+  pthread_join(thread, NULL);
 }

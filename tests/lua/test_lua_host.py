@@ -83,3 +83,17 @@ def test_running_out_of_memory_at_any_point_raises_and_harms_nothing(native, dec
     allocator = native(HERE / "failing_allocator.c")
     finished = harness.lua(HERE / "out_of_memory.lua", declarations, allocator, ISTHMUS_TIER=tier)
     assert (harness.output_of(finished), finished.stderr) == ("18\n", "")
+
+
+@pytest.mark.parametrize("tier", ["fast", "general"])
+def test_running_out_of_memory_never_jumps_over_c(native, tier):
+    allocator = native(HERE / "failing_allocator.c")
+    finished = harness.lua(HERE / "no_jumps.lua", allocator, ISTHMUS_TIER=tier)
+    assert harness.output_of(finished) == "4\n"
+    assert all(line.endswith("not enough memory") for line in finished.stderr.splitlines())
+
+
+def test_another_lua_is_told_which_one_is_needed():
+    script = 'print(select(2, pcall(require, "isthmus")))'
+    finished = harness.run(["luajit", "-e", script], preload=True)
+    assert "isthmus needs Lua 5.4" in harness.output_of(finished)
