@@ -3,10 +3,12 @@ add_library(isthmus_lua_host OBJECT
   bulk.cpp
   errors.cpp
   functions.cpp
+  handles.cpp
   host.cpp
   integers.cpp
   library.cpp
   marshaller.cpp
+  members.cpp
   module.cpp
   objects.cpp
   packs.cpp

@@ -18,12 +18,10 @@
 namespace isthmus::lua {
 namespace {
 
-LuaRuntime& module_runtime(lua_State* state) { return *upvalue<LuaRuntime>(state, 1); }
-
 /// Runs `work` with exactly `count` arguments, the missing ones nil.
 int with_arguments(lua_State* state, int count, Work work) {
   lua_settop(state, count);
-  return marshal(state, module_runtime(state), work);
+  return marshal(state, own_runtime(state), work);
 }
 
 int fail_with(Host& host, const Error& error) { return host.raise(error), Host::failed(); }
@@ -56,7 +54,7 @@ std::string path_beside(std::string_view path, std::string_view script) {
 /// With the `path` of a `load`, its options are the second argument.
 int open_and_push(lua_State* state, const std::string_view* path,
                   FunctionRef<Result<SharedManifest>(const header::Options&)> read) {
-  LuaRuntime& runtime = module_runtime(state);
+  LuaRuntime& runtime = own_runtime(state);
   const int count = marshal(state, runtime, [&](Marshaller& marshaller, Host& host) {
     Scratch& scratch = marshaller.scratch();
     const auto* options = path != nullptr ? LoadOptions(host, scratch).read(*path, {2})
@@ -77,7 +75,7 @@ int open_library(lua_State* state) {
   lua_settop(state, 2);
   const std::string_view script = string_at(state, 2);
   const bool has_options = !is_text && script.data() == nullptr;
-  const SharedPolicy& policy = module_runtime(state).policy;
+  const SharedPolicy& policy = own_runtime(state).policy;
   return open_and_push(state, has_options ? &given : nullptr, [&](const header::Options& options) {
     return is_text ? read_declarations_under(policy, given)
                    : read_manifest_under(policy, path_beside(given, script), options);
@@ -118,7 +116,7 @@ int size_in_c(lua_State* state) {
 
 int pin_function(lua_State* state) {
   luaL_checktype(state, 1, LUA_TFUNCTION);
-  module_runtime(state).push(state, Table::identities);
+  own_runtime(state).push(state, Table::identities);
   lua_pushvalue(state, 1);
   lua_pushboolean(state, 1);
   lua_rawset(state, -3);

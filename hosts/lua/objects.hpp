@@ -1,4 +1,4 @@
-// Structs, buffers and handles as userdata, with their metatables.
+// Making structs, buffers and handles as userdata, each with its class's metatable.
 #pragma once
 
 #include "lua/boxes.hpp"
@@ -17,5 +17,7 @@ void push_handle(lua_State* state, LuaRuntime& runtime, Library& library, const 
 /// Adds functions whose first upvalue is the runtime to the table at the top of the stack.
 void set_functions(lua_State* state, LuaRuntime& runtime,
                    std::initializer_list<luaL_Reg> functions);
+/// Inside one of those.
+inline LuaRuntime& own_runtime(lua_State* state) { return *upvalue<LuaRuntime>(state, 1); }
 
 }  // namespace isthmus::lua

@@ -17,6 +17,7 @@ add_library(isthmus_node MODULE
   pool.cpp
   runtime.cpp
   text.cpp
+  value_functions.cpp
   visitors.cpp)
 target_include_directories(isthmus_node PRIVATE "${PROJECT_SOURCE_DIR}/hosts")
 target_include_directories(isthmus_node SYSTEM PRIVATE "${ISTHMUS_NODE_HEADERS}")

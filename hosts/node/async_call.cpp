@@ -162,9 +162,7 @@ class AsyncCall final : public Letter, private Task, private Executor {
     act_for_call();
     if (HostException& exception = call_.invocation.exception; failure_ && exception == nullptr)
       exception = runtime_.make_exception(*failure_);
-    const std::span arguments(
-        reinterpret_cast<Value*>(call_.scratch.allocate(plan_->visible * sizeof(Value), 8)),
-        plan_->visible);
+    const std::span arguments = allocate_values(call_.scratch, plan_->visible);
     std::ranges::transform(std::span(held_, arguments.size()), arguments.begin(),
                            [&](Held each) { return host_.recall(each); });
     result_ = marshaller_.finish(*frame_, arguments);

@@ -1,7 +1,7 @@
 #include "node/bulk.hpp"
 
 #include "marshal/rules/bulk.hpp"
-#include "node/host.hpp"
+#include "node/request.hpp"
 
 namespace isthmus::node {
 namespace {
@@ -58,9 +58,7 @@ Value classify_for_map(const Host& host, napi_value js) {
 }
 
 napi_value map_given(Marshaller& marshaller, Host& host, std::span<const napi_value> given) {
-  const auto values = std::span(
-      reinterpret_cast<Value*>(marshaller.scratch().allocate(given.size() * sizeof(Value), 8)),
-      given.size());
+  const std::span values = allocate_values(marshaller.scratch(), given.size());
   bool has_getters = false;
   for (std::size_t index = 0; index < given.size(); ++index) {
     if (index == maker_at) continue;
@@ -125,17 +123,9 @@ napi_value make_usual_map(napi_env /*env*/, napi_callback_info /*info*/) {
 }
 
 napi_value map_function(napi_env env, napi_callback_info info) {
-  std::array<napi_value, values_at + 3> few;
-  std::size_t count = few.size();
-  void* runtime = nullptr;
-  napi_get_cb_info(env, info, &count, few.data(), nullptr, &runtime);
-  return marshal(*static_cast<NodeRuntime*>(runtime), [&](Marshaller& marshaller, Host& host) {
-    napi_value* given = few.data();
-    if (count > few.size()) {
-      given = reinterpret_cast<napi_value*>(marshaller.scratch().allocate(count * 8, 8));
-      napi_get_cb_info(env, info, &count, given, nullptr, nullptr);
-    }
-    return map_given(marshaller, host, {given, count});
+  Passed<values_at + 3> passed(env, info);
+  return marshal(passed.runtime(), [&](Marshaller& marshaller, Host& host) {
+    return map_given(marshaller, host, passed.all(marshaller.scratch()));
   });
 }
 

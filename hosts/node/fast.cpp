@@ -211,8 +211,7 @@ napi_value make_entries(NodeRuntime& runtime, const Plan& plan, void* memory) {
 }
 
 Host::Arguments Area::all(Scratch& scratch) const {
-  const std::span values(
-      reinterpret_cast<Value*>(scratch.allocate(plan->visible * sizeof(Value), 8)), plan->visible);
+  const std::span values = allocate_values(scratch, plan->visible);
   for (std::size_t index = 0; index < values.size(); ++index) values[index] = at(index);
   return values;
 }

@@ -243,6 +243,11 @@ using Work = FunctionRef<napi_value(Marshaller&, Host&)>;
 /// The body of a native function: `work`, then its clean-ups, and only then its error.
 napi_value marshal(NodeRuntime& runtime, Work work);
 
+/// Left unset.
+inline std::span<Value> allocate_values(Scratch& scratch, std::size_t count) {
+  return {reinterpret_cast<Value*>(scratch.allocate(count * sizeof(Value), alignof(Value))), count};
+}
+
 /// For work that gives one value.
 inline napi_value give_one(const Host& host, Host::Made made) {
   return made ? host.js_of(made) : Host::failed();

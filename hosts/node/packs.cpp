@@ -2,7 +2,7 @@
 
 #include "marshal/binding_call.hpp"
 #include "node/descriptions.hpp"
-#include "node/host.hpp"
+#include "node/request.hpp"
 
 namespace isthmus::node {
 namespace {
@@ -82,11 +82,11 @@ napi_value run_binding(NodeRuntime& runtime, Operation& operation, napi_value re
     return call.refuse_receiver(&came);
   }
   const std::size_t count = given.size() + (class_name != nullptr ? 1 : 0);
-  auto* values = reinterpret_cast<Value*>(operation.scratch->allocate(count * sizeof(Value), 8));
-  Value* next = values;
+  const std::span values = allocate_values(*operation.scratch, count);
+  Value* next = values.data();
   if (class_name != nullptr) *next++ = {Tag::other, 0, receiver};
   for (napi_value each : given) *next++ = host.classify(each);
-  return call.run(Host::Arguments(values, count));
+  return call.run(Host::Arguments(values));
 }
 
 }  // namespace
@@ -109,23 +109,15 @@ napi_value describe_pack(NodeRuntime& runtime, const LinkedPack& pack) {
 }
 
 napi_value call_binding(napi_env env, napi_callback_info info) {
-  std::array<napi_value, 3> few;
-  std::size_t count = few.size();
   napi_value receiver = nullptr;
-  void* data = nullptr;
-  napi_get_cb_info(env, info, &count, few.data(), &receiver, &data);
-  auto& runtime = *static_cast<NodeRuntime*>(data);
+  Passed<3> passed(env, info, &receiver);
+  NodeRuntime& runtime = passed.runtime();
   Pending pending;
   napi_value result = nullptr;
   try {
     Scratch scratch;
-    napi_value* given = few.data();
-    if (count > few.size()) {
-      given = reinterpret_cast<napi_value*>(scratch.allocate(count * sizeof(napi_value), 8));
-      napi_get_cb_info(env, info, &count, given, nullptr, nullptr);
-    }
     Operation operation{&scratch, &pending};
-    result = run_binding(runtime, operation, receiver, {given, count});
+    result = run_binding(runtime, operation, receiver, passed.all(scratch));
   } catch (const std::bad_alloc&) {
     pending.note_failed_allocation(runtime);
   }
