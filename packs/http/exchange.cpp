@@ -12,6 +12,7 @@ namespace {
 using namespace pack;
 
 constexpr long bytes_per_step = 512L << 10;
+constexpr int curl_too_large = 100;  ///< `CURLE_TOO_LARGE`, which older headers lack.
 
 using HeaderLines = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
@@ -174,6 +175,11 @@ class Exchange {
             "the headers are over " + std::to_string(HeaderReader::size_limit) + " bytes");
       case Stop::second_sending:
         return failure(request_, CURLE_GOT_NOTHING, "the connection closed with no response");
+    }
+    // libcurl's codes for a line that is too long for it, before and after it got one of its own.
+    if ((code == CURLE_OUT_OF_MEMORY || code == curl_too_large) && headers_.is_under_way()) {
+      return failure(request_, CURLE_FILESIZE_EXCEEDED,
+                     "a header is over " + std::to_string(CURL_MAX_HTTP_HEADER) + " bytes");
     }
     if (code == CURLE_OPERATION_TIMEDOUT) {
       return failure(request_, code,

@@ -36,6 +36,7 @@ class HeaderReader {
   /// False once the lines add up to more than the limit.
   [[nodiscard]] bool read_line(std::string_view line);
   [[nodiscard]] bool has_ended() const { return has_ended_; }
+  [[nodiscard]] bool is_under_way() const { return size_ > 0 && !has_ended_; }
   [[nodiscard]] Headers take() { return std::move(headers_); }
 
  private:

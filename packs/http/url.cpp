@@ -15,8 +15,11 @@ Expected<Url> Url::parse(std::string_view text, const Url* base) {
   if (std::ranges::any_of(text, is_control))
     return Error{Fault::value, "the URL holds a control character"};
   Url url(base != nullptr ? curl_url_dup(base->handle()) : curl_url());
+  // By RFC 3986 these two mean the base itself, whose last segment older libcurls would drop.
+  const bool is_base = base != nullptr && (text.empty() || text.starts_with('#'));
+  const std::string whole = (is_base ? base->without({CURLUPART_FRAGMENT}) : "").append(text);
   const CURLUcode code =
-      curl_url_set(url.handle(), CURLUPART_URL, std::string(text).c_str(),
+      curl_url_set(url.handle(), CURLUPART_URL, whole.c_str(),
                    CURLU_URLENCODE | CURLU_ALLOW_SPACE | CURLU_NON_SUPPORT_SCHEME);
   if (code == CURLUE_OUT_OF_MEMORY) throw std::bad_alloc();
   if (code != CURLUE_OK && code != CURLUE_BAD_SCHEME)
@@ -26,13 +29,22 @@ Expected<Url> Url::parse(std::string_view text, const Url* base) {
     return Error{Fault::value, "the URL must start with http:// or https://"};
   url.origin_ = lower_case(scheme + "://" + url.part(CURLUPART_HOST) + ":" +
                            url.part(CURLUPART_PORT, CURLU_DEFAULT_PORT));
+  if (base != nullptr && url.origin_ == base->origin_) url.inherit_credentials(*base);
   return url;
 }
 
-std::string Url::without_credentials() const {
+void Url::inherit_credentials(const Url& base) {
+  if (!part(CURLUPART_USER).empty() || !part(CURLUPART_PASSWORD).empty()) return;
+  for (const CURLUPart which : {CURLUPART_USER, CURLUPART_PASSWORD}) {
+    const std::string own = base.part(which);
+    if (!own.empty() && curl_url_set(handle(), which, own.c_str(), 0) != CURLUE_OK)
+      throw std::bad_alloc();
+  }
+}
+
+std::string Url::without(std::initializer_list<CURLUPart> parts) const {
   const Url copy(curl_url_dup(handle()));
-  for (const CURLUPart secret : {CURLUPART_USER, CURLUPART_PASSWORD})
-    curl_url_set(copy.handle(), secret, nullptr, 0);
+  for (const CURLUPart which : parts) curl_url_set(copy.handle(), which, nullptr, 0);
   return copy.part(CURLUPART_URL);
 }
 

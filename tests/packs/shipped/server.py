@@ -62,6 +62,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def on_redirect(self, to, status=302):
         self.reply(int(status), b"moved", Location=to, **{"Set-Cookie": "from=redirect"})
 
+    def on_once(self, to="", **ignored):
+        """Redirects only the server's first request."""
+        self.on_redirect(to) if len(self.server.received) == 1 else self.on_echo()
+
     def on_loop(self):
         self.on_redirect("/loop")
 

@@ -198,6 +198,21 @@ def test_credentials_stay_with_their_origin(http, server, address):
     assert http.get(with_password + "/echo").url == server.url + "/echo"
 
 
+def test_a_password_follows_an_absolute_redirect_within_its_origin(http, server):
+    start = server.url.replace("//", "//user:w%40rd@")
+    for target in (server.url, server.url.replace("//", "//other:key@")):
+        http.get(redirecting(start, target + "/echo"))
+    sent = [base64.b64decode(each.values("authorization")[0][6:]) for each in server.received]
+    assert sent == [b"user:w@rd"] * 3 + [b"other:key"]
+
+
+@pytest.mark.parametrize("location", ["", "#part"])
+def test_a_redirect_with_no_path_keeps_the_path_and_the_query(http, server, location):
+    path = "/once/a%20b/c?" + urlencode({"to": location, "ignored": "1/2"})
+    assert http.get(server.url + path + "#old").url == server.url + path + location
+    assert [each.path for each in server.received] == [path, path]
+
+
 def test_a_refused_connection_names_its_origin_alone(http):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
@@ -228,6 +243,8 @@ def test_a_response_is_whole_and_within_the_limits(host, http, server):
         answer(b"Content-Length: %d\r\n\r\nx" % ((64 << 20) + 1))
     with host.raises("StatusError", "headers are over", code=TOO_LARGE):
         answer(b"X-A: %b\r\n" % (b"a" * 1000) * 270 + b"\r\n")
+    with host.raises("StatusError", "a header is over 102400", code=TOO_LARGE):
+        answer(b"X-A: %b\r\n\r\n" % (b"a" * 110_000))
     for cut in (b"Content-Length: 9\r\n\r\nabc", b"Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n"):
         with host.raises("StatusError", code=CUT_SHORT):
             answer(cut)
