@@ -219,3 +219,24 @@ print(pen.text_extents("Hi").x_advance > pen.text_extents("H").x_advance > 0)
 print(max(image.image_surface_get_data()) > 128)
 """
     assert harness.output_of(harness.python("-c", program)) == "True\nTrue\n"
+
+
+@in_python
+def test_pixels_that_cairo_cleared_and_the_caller_then_filled_are_not_taken_for_clear(cairo):
+    memory = bytearray(4)
+    pixels = cairo.image_surface_create_for_data(memory, cairo.FORMAT_A8, 4, 1)
+    pen = pixels.pixels_create()
+
+    def clear_and_fill():
+        pen.set_operator(cairo.OPERATOR_CLEAR)
+        pen.paint()
+        assert memory == bytes(4)
+        pixels.pixels_flush()
+        memory[:] = b"\xff" * 4
+
+    clear_and_fill()
+    clear_and_fill()
+    pen.set_operator(cairo.OPERATOR_OVER)
+    pen.set_source_rgba(0, 0, 0, 0.5)
+    pen.paint()
+    assert memory == b"\xff" * 4

@@ -299,3 +299,18 @@ def test_urls_are_parsed_joined_and_escaped(curl):
     assert (curl.escape("é &"), curl.escape("")) == ("%C3%A9%20%26", "")
     assert curl.unescape("a%00%FF") == b"a\0\xff"
     assert curl.getdate("Sun, 09 Sep 2001 01:46:40 GMT") == 1000000000
+
+
+@in_each_host
+def test_the_empty_parts_that_libcurl_crashes_on_are_refused(curl):
+    parsed = curl.url()
+    parsed.url_set(curl.UPART_URL, "https://example.com/?a", 0)
+    appending = curl.U_URLENCODE + curl.U_APPENDQUERY
+    with raises("ValueError", "requires"):
+        parsed.url_set(curl.UPART_HOST, "", curl.U_URLENCODE)
+    with raises("ValueError", "requires"):
+        parsed.url_set(curl.UPART_QUERY, "", appending)
+    parsed.url_set(curl.UPART_QUERY, "b=&", appending)
+    assert parsed.url_get(curl.UPART_QUERY, 0) == "a&b=%26"
+    parsed.url_set(curl.UPART_QUERY, None, appending)
+    assert parsed.url_get(curl.UPART_QUERY, 0) is None

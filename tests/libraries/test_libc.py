@@ -177,3 +177,15 @@ def test_mathematics_agrees_with_python(libm):
         assert getattr(libm, name)(0.625) == pytest.approx(wanted, rel=1e-14), name
         assert getattr(libm, name + "f")(0.625) == pytest.approx(wanted, rel=1e-6), name
     assert (math.pi, math.e) == (libm.M_PI, libm.M_E)
+
+
+@in_each_host
+def test_an_earlier_failure_does_not_cost_a_stream_its_last_bytes(libc, folder):
+    with libc.fopen(folder + "/a", "w") as file:
+        libc.fputs("one", file)
+    file = libc.fopen(folder + "/a", "r")
+    with raises("StatusError", "Bad file"):
+        libc.fputs("two", file)
+    with raises("StatusError", "clearerr"):
+        libc.getline(file)
+    assert libc.fread(100, file) == b"one"

@@ -286,3 +286,12 @@ def test_threads_share_a_connection_that_has_no_mutex_of_its_own(sqlite):
     for thread in threads:
         thread.join()
     assert ask(db, "select sum(a) from t") == str(3 * sum(range(300)))
+
+
+@in_each_host
+def test_a_misuse_does_not_show_an_earlier_failures_message(sqlite):
+    db = sqlite.open(":memory:")
+    with raises("StatusError", "syntax error"):
+        db.exec("selec", None)
+    with raises("StatusError", "misuse"):
+        db.create_function_v2("f", 100000, lambda context, arguments: None)
