@@ -4,6 +4,8 @@
 #include "backends/sharing.hpp"
 
 // As in stubs.cpp, but among the program's own code, so that its first callbacks map nothing.
+// Those pages may be guarded, so on AArch64 too each starts with a landing pad (`hint #34` is `bti
+// c`).
 asm(R"(
   .pushsection .text.isthmus_linked_stubs, "ax"
   .balign 16
@@ -23,17 +25,24 @@ isthmus_linked_stubs:
 )"
 #else
     R"(
+  hint #34
   adrp x16, isthmus_linked_slots + 40 * .Llinked
   add x16, x16, :lo12:isthmus_linked_slots + 40 * .Llinked
-  ldr x17, [x16]
-  br x17
+  b .Lenter_slot
 )"
 #endif
     R"(
   .set .Llinked, .Llinked + 1
   .endr
-  .popsection
-)");
+)"
+#if !defined(__x86_64__)
+    R"(
+.Lenter_slot:
+  ldr x17, [x16]
+  br x17
+)"
+#endif
+    ".popsection");
 
 extern "C" {
 [[gnu::visibility("hidden")]] extern std::byte isthmus_linked_stubs;
