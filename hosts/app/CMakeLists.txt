@@ -42,7 +42,7 @@ find_file(ISTHMUS_UTF8_CORE utf8/core.h PATHS /usr/include PATH_SUFFIXES utf8cpp
 configure_file("${ISTHMUS_UTF8_CORE}" include/utf8/core.h COPYONLY)
 
 add_library(isthmus_app_runtime STATIC
-  entries.cpp module.cpp sandbox.cpp values.cpp ../../src/runtime/pointer_cells.cpp)
+  entries.cpp module.cpp values.cpp ../lua/confinement.cpp ../../src/runtime/pointer_cells.cpp)
 target_include_directories(isthmus_app_runtime PRIVATE .. ../../src)
 target_include_directories(isthmus_app_runtime SYSTEM PRIVATE
   "${LUA_INCLUDE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/include"

@@ -5,8 +5,9 @@
 
 #include "app/allocator.hpp"
 #include "app/module.hpp"
-#include "app/sandbox.hpp"
 #include "app/values.hpp"
+#include "lua/built_in_modules.hpp"
+#include "lua/confinement.hpp"
 
 namespace isthmus::app {
 namespace {
@@ -42,7 +43,9 @@ int start(lua_State* state) {
   const auto& image = *static_cast<const IsthmusImage*>(lua_touserdata(state, 1));
   luaL_openlibs(state);
   preload_module(state, image);
-  if (image.sandbox) confine(state);
+  lua::preload_modules(state, image.modules);
+  // With `os.exit`, since the process is the application's.
+  if (image.sandbox) lua::take_ways_out(state, true);
   lua_pushboolean(state, 0);
   lent_text = luaL_ref(state, LUA_REGISTRYINDEX);
   if (luaL_loadbufferx(state, image.script.data, image.script.size, "=script", "b") != LUA_OK)
@@ -149,6 +152,11 @@ IsthmusValue finish(lua_State* state, const IsthmusFunction* function) {
 
 }  // namespace
 }  // namespace isthmus::app
+
+void isthmus::lua::push_reach_refusal(lua_State* state, const char* subject, const char* reached) {
+  lua_pushfstring(state, "PolicyError: %s is refused by `--sandbox`, since it reaches %s", subject,
+                  reached);
+}
 
 using namespace isthmus::app;
 

@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 /// Goes up whenever this file changes, since a runtime may be older than the command line.
-enum { isthmus_image_format = 2 };
+enum { isthmus_image_format = 3 };
 enum { isthmus_image_most_parameters = 127 };
 
 enum IsthmusKind {
@@ -69,13 +69,21 @@ struct IsthmusFile {
   const struct IsthmusConstant* constants;
 };
 
+struct IsthmusBytes {
+  const char* data;
+  size_t size;
+};
+
+struct IsthmusModule {
+  const char* name;
+  struct IsthmusBytes chunk;  ///< Compiled.
+};
+
 /// Each list ends with an entry of zeros.
 struct IsthmusImage {
   const char* prefix;
-  struct {
-    const char* data;
-    size_t size;
-  } script;  ///< Compiled.
+  struct IsthmusBytes script;  ///< Compiled.
+  const struct IsthmusModule* modules;
   const struct IsthmusFile* files;
   struct IsthmusFunction* exports;
   bool sandbox;

@@ -3,6 +3,7 @@
 #include "cli/interpreter.hpp"
 #include "executable/image.h"
 #include "link/policy_reading.hpp"
+#include "lua/built_in_modules.hpp"
 
 namespace {
 
@@ -23,6 +24,7 @@ int main(int count, char** words) {
   const std::string program = count > 0 ? words[0] : "";
   const std::vector<std::string> arguments(words + (count > 0 ? 1 : 0), words + count);
   const auto work = [&](lua_State* state) {
+    isthmus::lua::preload_modules(state, isthmus_image.modules);
     const IsthmusBytes& script = isthmus_image.script;
     if (luaL_loadbufferx(state, script.data, script.size, "=script", "b") != LUA_OK)
       lua_error(state);

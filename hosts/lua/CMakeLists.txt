@@ -1,6 +1,7 @@
 # Compiled once, for the module and for the command line.
 add_library(isthmus_lua_host OBJECT
   bulk.cpp
+  confinement.cpp
   errors.cpp
   functions.cpp
   handles.cpp

@@ -90,8 +90,11 @@ class AppWriter {
     std::string rows;
     for (const Method* method : exports_) rows += function_row(*method, "0");
     const std::string exports = write_list("struct IsthmusFunction", rows);
-    source_.line("static const struct IsthmusImage isthmus_image = {{\"{}\", {}, {}, {}, {}}};",
-                 prefix_, c_bytes(job.script), files, exports, job.policy.sandbox);
+    source_.line("{}", c_modules(job));
+    source_.line(
+        "static const struct IsthmusImage isthmus_image = {{\"{}\", {}, isthmus_image_modules, {}, "
+        "{}, {}}};",
+        prefix_, c_bytes(job.script), files, exports, job.policy.sandbox);
 
     source_.line("int32_t {}_main(void) {{ return isthmus_image_main(&isthmus_image); }}", prefix_);
     source_.line("const char *{}_last_error(void) {{ return isthmus_image_last_error(); }}",

@@ -52,9 +52,9 @@ void write_code(std::string_view kind, const std::map<std::string, std::string>&
     for (const unsigned char byte : code) bytes += text("{}{}", bytes.empty() ? "" : ",", byte);
     source.line("extern const char {}[] __attribute__((visibility(\"hidden\")));", label);
     // On a cache line's boundary, as the JIT would put it.
-    source.line(
-        R"(__asm__(".pushsection .text\n.balign 64\n.globl {0}\n{0}: .byte {1}\n.popsection");)",
-        label, bytes);
+    source.line(R"(__asm__(".pushsection .text\n.balign 64\n.globl {0}\n{0}:" )"
+                R"(ISTHMUS_LANDING_PAD ".byte {1}\n.popsection");)",
+                label, bytes);
     rows.line("  {{{}, {}}},", c_bytes(shape), label);
   }
   source.line("static const struct IsthmusCode isthmus_image_{}[] = {{\n{}  {{{{0}}}}}};", kind,
@@ -94,9 +94,11 @@ Result<std::string> executable_source(const Job& job, const LinkPlan& links) {
   for (const Manifest* manifest : job.manifests()) compile_ahead(*manifest, code);
   write_code("thunks", code.thunks, source);
   write_code("callbacks", code.callbacks, source);
+  source.line("{}", c_modules(job));
   source.line(
-      "const struct IsthmusImage isthmus_image = {{{}, isthmus_image_files, isthmus_image_thunks,\n"
-      "  isthmus_image_callbacks, isthmus_image_symbols, {}, {}, {}, {}}};",
+      "const struct IsthmusImage isthmus_image = {{{}, isthmus_image_modules, "
+      "isthmus_image_files,\n"
+      "  isthmus_image_thunks, isthmus_image_callbacks, isthmus_image_symbols, {}, {}, {}, {}}};",
       c_bytes(job.script), links.symbols.size(), job.policy.no_ffi, job.policy.sandbox,
       job.policy.allowed.has_value());
   return source.text();

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
+#include "model/used.hpp"
 #include "writers/sdk/c_text.hpp"
-#include "writers/sdk/surface.hpp"
 
 namespace isthmus::builder {
 
@@ -14,7 +14,7 @@ std::vector<const Manifest*> Job::manifests() const {
   std::vector<const Manifest*> all;
   std::set<const Manifest*> seen;
   for (const GivenFile& file : files) {
-    for (const Manifest* each : sdk::with_used(*file.manifest)) {
+    for (const Manifest* each : with_used(*file.manifest)) {
       if (seen.insert(each).second) all.push_back(each);
     }
   }
@@ -68,6 +68,13 @@ bool is_runtime_symbol(std::string_view symbol) {
 
 std::string c_bytes(std::string_view bytes) {
   return text("{{{}, {}}}", sdk::c_string(bytes), bytes.size());
+}
+
+std::string c_modules(const Job& job) {
+  std::string rows;
+  for (const auto& [name, chunk] : job.modules)
+    rows += text("  {{{}, {}}},\n", sdk::c_string(name), c_bytes(chunk));
+  return text("static const struct IsthmusModule isthmus_image_modules[] = {{\n{}  {{0}}}};", rows);
 }
 
 }  // namespace isthmus::builder

@@ -1,6 +1,7 @@
 // What `isthmus build` is asked for, whichever the product.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,7 +24,8 @@ struct GivenFile {
 
 struct Job {
   std::string script_path;
-  std::string script;  ///< Compiled.
+  std::string script;                          ///< Compiled.
+  std::map<std::string, std::string> modules;  ///< Compiled, by the name that `require` takes.
   std::vector<GivenFile> files;
   std::string output;
   PolicyOptions policy;  ///< It has admitted the files, and goes on holding inside the product.
@@ -42,5 +44,8 @@ struct Job {
 
 /// An `IsthmusBytes`, in C.
 [[nodiscard]] std::string c_bytes(std::string_view bytes);
+
+/// The C that defines `isthmus_image_modules`, which both kinds of image have.
+[[nodiscard]] std::string c_modules(const Job& job);
 
 }  // namespace isthmus::builder

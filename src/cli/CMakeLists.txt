@@ -4,6 +4,7 @@ target_link_libraries(isthmus_interpreter PUBLIC isthmus_lua_host)
 
 add_executable(isthmus_cli
   build.cpp
+  build_scripts.cpp
   call.cpp
   capabilities.cpp
   check.cpp

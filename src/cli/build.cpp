@@ -6,31 +6,18 @@
 #include "builder/app_library.hpp"
 #include "builder/executable.hpp"
 #include "builder/file_names.hpp"
+#include "cli/build_scripts.hpp"
 #include "cli/commands.hpp"
-#include "cli/interpreter.hpp"
 #include "link/policy_reading.hpp"
+#include "model/used.hpp"
 #include "readers/read.hpp"
 #include "writers/sdk/source_text.hpp"
-#include "writers/sdk/surface.hpp"
 
 namespace isthmus::cli {
 namespace {
 
-/// With its line numbers, so that errors read as they do under `run`.
-int compile_script(builder::Job& job) {
-  const auto append = [](lua_State* /*state*/, const void* bytes, std::size_t size, void* chunk) {
-    static_cast<std::string*>(chunk)->append(static_cast<const char*>(bytes), size);
-    return 0;
-  };
-  const auto work = [&](lua_State* state) {
-    load_script(state, job.script_path, "t");
-    lua_dump(state, append, &job.script, 0);
-  };
-  return with_lua(work, false);
-}
-
 Result<> check_embeddable(const Manifest& manifest) {
-  for (const Manifest* each : sdk::with_used(manifest) | std::views::reverse) {
+  for (const Manifest* each : with_used(manifest) | std::views::reverse) {
     const bool is_pack = each->pack || each->links.pack;
     if (!is_pack && !each->links.guest) continue;
     return fail(ErrorKind::unsupported,
@@ -122,8 +109,13 @@ int build(const std::string& script, const std::vector<std::string>& files,
   const Target layout = app != targets.end() ? app->layout : Target::host();
 
   builder::Job job{.script_path = script, .output = options.output, .policy = restrictions};
-  const int compiled = compile_script(job);
-  if (std::max(compiled, read_files(job, files, layout)) != exit_success) return exit_bad_input;
+  std::vector<std::string> modules;
+  std::vector<std::string> declarations;
+  for (const std::string& file : files)
+    (file.ends_with(".lua") ? modules : declarations).push_back(file);
+  const int compiled = compile_scripts(job, modules);
+  if (std::max(compiled, read_files(job, declarations, layout)) != exit_success)
+    return exit_bad_input;
   const Result<> built =
       job.check_output()
           .and_then([&] { return check_output_kind(job.output, app != targets.end()); })

@@ -1,6 +1,5 @@
 // `isthmus check`: every fault in every file.
 #include <algorithm>
-#include <cstdio>
 
 #include "cli/check_header.hpp"
 #include "cli/commands.hpp"
@@ -18,8 +17,6 @@ namespace {
 int report(const Manifest& manifest, const Error& error) {
   return complain({error.kind, text("{}: error: {}", manifest.name, error.message)});
 }
-
-void warn(const std::string& shown) { (void)std::fprintf(stderr, "%s\n", shown.c_str()); }
 
 /// Of a manifest that was written from a pack.
 int check_bindings(const Manifest& manifest, const Linker& linker) {

@@ -1,7 +1,5 @@
 #include "cli/check_header.hpp"
 
-#include <cstdio>
-
 #include "cli/commands.hpp"
 #include "diff/against_header.hpp"
 #include "readers/header/component.hpp"
@@ -44,8 +42,7 @@ int report_unread(const Manifest& manifest, const HeaderCheck& asked, const Erro
     return complain({error.kind, text("{}: error: its `@header` cannot be read\n{}", manifest.name,
                                       error.message)});
   }
-  (void)std::fprintf(stderr, "%s: warning: it is not compared with its header: %s\n",
-                     manifest.name.c_str(), error.message.c_str());
+  warn(text("{}: warning: it is not compared with its header: {}", manifest.name, error.message));
   return exit_success;
 }
 
@@ -84,8 +81,7 @@ int check_against_header(const Manifest& manifest, const HeaderCheck& asked) {
                       text("nothing in this file is declared in {}", header.name),
                       "name the header that declares these functions");
   }
-  for (const std::string& warning : diagnostics.warnings())
-    (void)std::fprintf(stderr, "%s\n", warning.c_str());
+  for (const std::string& warning : diagnostics.warnings()) warn(warning);
   return diagnostics.count() == 0 ? exit_success : complain(diagnostics.failure().value());
 }
 

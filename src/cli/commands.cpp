@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdio>
+
 #include "model/absent.hpp"
 
 namespace isthmus::cli {
@@ -27,13 +28,12 @@ void print(const Table& table) {
   }
 }
 
+void warn(std::string_view line) { (void)std::fputs(text("{}\n", line).c_str(), stderr); }
+
 int complain(const Error& error) {
   // A file's faults start with their places, as a compiler's do.
   const bool is_placed = error.message.find(": error: ") != std::string::npos;
-  const std::string lines = is_placed
-                                ? error.message + "\n"
-                                : text("isthmus: {}: {}\n", class_name(error.kind), error.message);
-  (void)std::fputs(lines.c_str(), stderr);
+  warn(is_placed ? error.message : text("isthmus: {}: {}", class_name(error.kind), error.message));
   return exit_bad_input;
 }
 

@@ -58,7 +58,8 @@ using Table = std::vector<std::vector<std::string>>;
 
 void print(std::string_view line);
 void print(const Table& table);
-/// Writes it to standard error.
+/// These write to standard error.
+void warn(std::string_view line);
 [[nodiscard]] int complain(const Error& error);
 /// The process's exit status: `status`, unless standard output could not be written.
 [[nodiscard]] int finish(int status);

@@ -1,15 +1,14 @@
 // `isthmus gen`: a package for one language, from any source.
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
 
 #include "cli/commands.hpp"
+#include "model/used.hpp"
 #include "packs/declarations.hpp"
 #include "readers/read.hpp"
 #include "writers/sdk/bundle.hpp"
 #include "writers/sdk/output.hpp"
 #include "writers/sdk/source_text.hpp"
-#include "writers/sdk/surface.hpp"
 #include "writers/sdk/unsupported.hpp"
 
 namespace isthmus::cli {
@@ -22,7 +21,7 @@ const std::array sdk_languages{&sdk::python_language, &sdk::typescript_language,
                                &sdk::c_language};
 
 void remark(const std::string& file, std::string_view severity, const std::string& message) {
-  (void)std::fputs(text("{}: {}: {}\n", file, severity, message).c_str(), stderr);
+  warn(text("{}: {}: {}", file, severity, message));
 }
 
 Bundles bundles_of(const GenOptions& options) {
@@ -99,7 +98,7 @@ std::size_t omit_unsupported(sdk::Sdk& package, bool is_allowed) {
     }
   }
   for (const SharedManifest& manifest : package.manifests) {
-    for (const Manifest* each : sdk::with_used(*manifest)) {
+    for (const Manifest* each : with_used(*manifest)) {
       for (const Method& method : each->methods) {
         if (refused.contains({each->name, method.name})) package.omitted.insert(&method);
       }
@@ -151,7 +150,7 @@ int gen(const std::string& file, const GenOptions& options) {
   // A pack's dynamic bindings have no types to write, and that is no fault.
   const bool may_omit = options.omits_unsupported || package.manifests.front()->links.pack;
   if (omit_unsupported(package, may_omit) > 0 && !may_omit) {
-    (void)std::fputs("help: --omit-unsupported writes the package without them\n", stderr);
+    warn("help: --omit-unsupported writes the package without them");
     return exit_bad_input;
   }
   if (const Result<> written = write_sdk(package, language, bundles, options.output); !written)

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
 
 #include "cli/commands.hpp"
 #include "model/limits.hpp"
@@ -82,8 +81,8 @@ int import_headers(const ImportOptions& asked, const std::string& output, const 
   if (const auto written = write_import(job, *file, output); !written)
     return complain(written.error());
   const bool has_skipped = !file->imported.skipped.empty();
-  (void)std::fprintf(stderr, "%s%s.\n", header::summary_of(file->imported).c_str(),
-                     has_skipped ? ", each with its reason on a `// skipped` line" : "");
+  warn(text("{}{}.", header::summary_of(file->imported),
+            has_skipped ? ", each with its reason on a `// skipped` line" : ""));
   return exit_success;
 }
 

@@ -45,7 +45,7 @@ int with_lua(FunctionRef<void(lua_State*)> work, bool shows_traceback, const Sha
   lua_pushlightuserdata(state, const_cast<SharedPolicy*>(&policy));
   if (lua_pcall(state, 2, 0, 1) == LUA_OK) return exit_success;
   (void)std::fflush(stdout);
-  (void)std::fputs(text("isthmus: {}\n", lua_tostring(state, -1)).c_str(), stderr);
+  warn(text("isthmus: {}", lua_tostring(state, -1)));
   return exit_bad_input;
 }
 

@@ -61,7 +61,7 @@ void add_build(CLI::App& app, Options& options, const std::string& file_help) {
   CLI::App* command = app.add_subcommand(
       "build", "Make an executable, or a library for an app, of a Lua script and its declarations");
   command->add_option("SCRIPT", options.file, "The script")->required();
-  command->add_option("FILE", options.files, file_help);
+  command->add_option("FILE", options.files, file_help + "; or a .lua module that it requires");
   command->add_option("-o,--output", own.output, "The file to write")->required();
   CLI::Option* target =
       command->add_option("--target", own.target, "Write a static library and its C header")

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 
 #include "model/symbols.hpp"
+#include "model/used.hpp"
 #include "readers/locate.hpp"
 #include "readers/source.hpp"
 
@@ -21,18 +23,6 @@ std::string key_of(const std::string& path_or_name) {
 /// A JSON manifest has what it uses inside it, as parts that no other name reaches.
 bool holds_its_uses(const Manifest& manifest) {
   return is_json(manifest.name) || manifest.name.find("#/dependencies/") != std::string::npos;
-}
-
-/// Each once.
-std::vector<const Manifest*> with_all_it_uses(const Manifest& manifest) {
-  std::vector<const Manifest*> reached{&manifest};
-  std::unordered_set<const Manifest*> seen{&manifest};
-  for (std::size_t index = 0; index < reached.size(); ++index) {
-    for (const SharedManifest& used : reached[index]->uses) {
-      if (seen.insert(used.get()).second) reached.push_back(used.get());
-    }
-  }
-  return reached;
 }
 
 /// A manifest's faults, shown in its text where that has been kept.
@@ -112,7 +102,7 @@ Result<SharedPolicy> Policy::make(const PolicyOptions& options, Read read) {
 void Policy::allow(const Manifest& manifest) {
   allowed_.insert(&manifest);
   if (manifest.pack) allowed_packs_.emplace(manifest.links.base, manifest.pack->id);
-  const auto reached = with_all_it_uses(manifest);
+  const auto reached = with_used(manifest);
   (holds_its_uses(manifest) ? allowed_ : used_).insert(reached.begin(), reached.end());
 }
 
@@ -154,7 +144,7 @@ std::string Policy::judge(const Manifest& manifest) const {
 
 Result<> Policy::admit(const Manifest& manifest) const {
   std::vector<std::string> faults;
-  for (const Manifest* each : with_all_it_uses(manifest)) {
+  for (const Manifest* each : with_used(manifest) | std::views::reverse) {
     if (std::string own = judge(*each); !own.empty()) faults.push_back(std::move(own));
   }
   if (faults.empty()) return {};

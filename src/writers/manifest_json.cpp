@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "model/used.hpp"
 #include "model/vocabulary.hpp"
 #include "writers/manifest_links.hpp"
 #include "writers/manifest_values.hpp"
@@ -12,15 +13,6 @@ namespace {
 
 using Layout = JsonText::Layout;
 using Dependencies = std::vector<const Manifest*>;
-
-/// Each once, and after those that it uses.
-void gather(const Manifest& manifest, Dependencies& found) {
-  for (const SharedManifest& used : manifest.uses) {
-    if (std::ranges::find(found, used.get()) != found.end()) continue;
-    gather(*used, found);
-    found.push_back(used.get());
-  }
-}
 
 /// Validation has filled in what the result's status says.
 Success own_clauses(const Method& method) {
@@ -203,8 +195,8 @@ void write_target(const Target& target, JsonText& json) {
 }  // namespace
 
 Result<std::string> write_manifest_json(const Manifest& manifest, const Packaging& packaging) {
-  Dependencies dependencies;
-  gather(manifest, dependencies);
+  Dependencies dependencies = with_used(manifest);
+  dependencies.pop_back();
   JsonText json;
   const auto write_body = [&](const Manifest& each) {
     write_links(packaging.links.at(&each), each.target, json);
@@ -233,10 +225,8 @@ Result<std::string> write_manifest_json(const Manifest& manifest, const std::str
                 .parent_path()
                 .string();
   if (error) return fail(ErrorKind::value, "cannot reach {}: {}", folder, error.message());
-  Dependencies all{&manifest};
-  gather(manifest, all);
   Packaging moved;
-  for (const Manifest* each : all) moved.links[each] = rebased(each->links, start);
+  for (const Manifest* each : with_used(manifest)) moved.links[each] = rebased(each->links, start);
   return write_manifest_json(manifest, moved);
 }
 

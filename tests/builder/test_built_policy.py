@@ -2,7 +2,6 @@
 
 import re
 
-import harness
 import pytest
 
 TWO = "extern fn abs(x: c_int) -> c_int\nextern fn rand() -> c_int\n"
@@ -10,7 +9,7 @@ ATTEMPT = """local isthmus = require("isthmus")
     local function try(name, ...)
       local ok, value, fault = pcall(...)
       local text = tostring(ok and (value or fault) or value)
-      print(name, text:match("%u%a+Error") or text:match("binary chunk") or "done")
+      print(name, text:match("%u%a+Error") or "done")
     end
 """
 WAYS_OUT = {
@@ -108,34 +107,14 @@ def test_the_sandbox_holds_inside(project, product):
 
     confined = run("--sandbox")
     assert confined.pop("text") == "done"
-    assert confined.pop("chunk") in ("PolicyError", "binary chunk")
-    assert confined == dict.fromkeys(WAYS_OUT, "PolicyError")
+    assert confined == dict.fromkeys([*WAYS_OUT, "chunk"], "PolicyError")
     assert not (project.folder / "made").exists()
     assert set(run().values()) == {"done"}
 
 
-def test_a_librarys_sandbox_keeps_nothing_that_run_takes_or_guards(project):
-    # A function that has been replaced is a closure, so it is not at the original's address.
-    script = """local originals = {}
-        for _, library in ipairs({ "_G", "io", "os", "package", "debug" }) do
-          for name, value in pairs(_G[library]) do
-            if type(value) == "function" then
-              originals[#originals + 1] = ("%s.%s %p"):format(library, name, value)
-            end
-          end
-        end
-        print(("print %p"):format(print)) print(table.concat(originals, "\\n"))"""
-
-    def untouched(lines):
-        anchor, *places = (line.split() for line in lines)
-        return {name for name, at in places if abs(int(at, 16) - int(anchor[1], 16)) < 1 << 18}
-
-    project.library("calc", script, "", "--sandbox")
-    kept = untouched(project.host(START, "libcalc.a"))
-    run = harness.cli("run", "--sandbox", "calc.lua", cwd=project.folder)
-    assert {"_G.pairs", "io.write", "os.time"} <= kept
-    assert kept <= untouched(harness.output_of(run).splitlines())
-    assert "io.open" not in kept
+def test_a_sandboxed_library_cannot_end_the_application(project):
+    project.library("calc", ATTEMPT + 'try("exit", os.exit, 3)', "", "--sandbox")
+    assert project.host(START, "libcalc.a") == ["exit\tPolicyError"]
 
 
 def test_a_sandboxed_library_calls_what_was_allowed(project):

@@ -1,6 +1,7 @@
 """`isthmus build` with no target: what the program holds, and how it runs."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -101,8 +102,20 @@ def test_it_loads_modules_written_in_c(project):
     source = """int lua_pushinteger(void*, long long);
         int luaopen_seven(void* state) { lua_pushinteger(state, 7); return 1; }"""
     project.native("seven.so", source)
-    app = project.program('print((require("seven")))')
+    app = project.program('local name = "seven" print((require(name)))')
     assert project.run(app, LUA_CPATH="./?.so") == "7\n"
+
+
+def test_generated_code_has_landing_pads_if_the_compiler_guards_branches(project):
+    pad, guard = {
+        "x86_64": ("endbr64", "-fcf-protection"),
+        "aarch64": ("bti", "-mbranch-protection=standard"),
+    }[platform.machine()]
+    script = project.write("app.lua", LOAD + "print(a.abs(-2))")
+    project.build(script, project.write("a.ffi", ABS), "-o", "app", CC=f"cc {guard}")
+    assert project.run("./app") == "2\n"
+    listing = project.run("objdump", "--disassemble=isthmus_image_thunks_0", "app")
+    assert pad in listing.split("<isthmus_image_thunks_0>:")[1].splitlines()[1]
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@
 #include "link/guest.hpp"
 #include "link/library_file.hpp"
 #include "link/search.hpp"
+#include "model/used.hpp"
 #include "support/file.hpp"
 #include "writers/manifest_json.hpp"
-#include "writers/sdk/surface.hpp"
 
 namespace isthmus::sdk {
 namespace {

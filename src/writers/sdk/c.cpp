@@ -1,5 +1,6 @@
 // A C header for embedders: each target's types, constants, ids and packed argument records.
 #include "model/ids.hpp"
+#include "model/used.hpp"
 #include "writers/sdk/c_text.hpp"
 #include "writers/sdk/source_text.hpp"
 #include "writers/sdk/surface.hpp"

@@ -1,19 +1,12 @@
 #include "writers/sdk/surface.hpp"
 
-#include <algorithm>
-
 #include "model/handle_methods.hpp"
 #include "model/spelling.hpp"
+#include "model/used.hpp"
 #include "writers/sdk/source_text.hpp"
 
 namespace isthmus::sdk {
 namespace {
-
-void gather_used(const Manifest& manifest, std::vector<const Manifest*>& gathered) {
-  if (std::ranges::find(gathered, &manifest) != gathered.end()) return;
-  for (const SharedManifest& used : manifest.uses) gather_used(*used, gathered);
-  gathered.push_back(&manifest);
-}
 
 std::span<const Member> members_of(const Struct* structure) {
   return structure != nullptr ? structure->members : std::span<const Member>();
@@ -35,12 +28,6 @@ void attach_methods(const Sdk& sdk, std::vector<Class>& classes, std::deque<Meth
 }
 
 }  // namespace
-
-std::vector<const Manifest*> with_used(const Manifest& manifest) {
-  std::vector<const Manifest*> gathered;
-  gather_used(manifest, gathered);
-  return gathered;
-}
 
 Surface::Surface(const Sdk& sdk) : manifest(*sdk.manifests.front()), hiding_names{"types"} {
   for (const Manifest* each : with_used(manifest)) {

@@ -11,9 +11,6 @@
 
 namespace isthmus::sdk {
 
-/// The manifest and all that it uses, each once, and each after what it uses.
-[[nodiscard]] std::vector<const Manifest*> with_used(const Manifest& manifest);
-
 /// A struct or a handle: a type whose values are objects.
 struct Class {
   const Declaration* declaration;

@@ -1,8 +1,10 @@
 #include "writers/sdk/unsupported.hpp"
 
+#include <map>
+
 #include "abi/placement.hpp"
 #include "marshal/executable.hpp"
-#include "writers/sdk/surface.hpp"
+#include "model/used.hpp"
 
 namespace isthmus::sdk {
 namespace {
