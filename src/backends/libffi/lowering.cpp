@@ -17,6 +17,8 @@ ffi_abi abi_of([[maybe_unused]] Convention convention) {
 
 Lowering::Lowering(Placement placement) : ffi_cif{}, placement_(std::move(placement)) {}
 
+/// Not `ffi_prep_cif_var`, even for a variadic function: the placement has applied those rules, and
+/// libffi always sets `al` on System V.
 bool Lowering::prepare() {
   lower_arguments();
   return ffi_prep_cif(this, abi_of(placement_.convention), static_cast<unsigned>(types_.size()),
