@@ -25,7 +25,7 @@ source scripts/lib/node.sh
 need_build_tools() {
   need_packages g++:g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config python3:python3 \
     lua5.4:lua5.4 libcli11-dev libexpected-dev libffi-dev libfmt-dev liblua5.4-dev libutfcpp-dev \
-    libtomlplusplus-dev libxbyak-dev libxxhash-dev nlohmann-json3-dev rapidjson-dev \
+    libtomlplusplus-dev libxbyak-dev libxxhash-dev rapidjson-dev \
     ca-certificates libcctz-dev libclang-19-dev libcurl4-openssl-dev tzdata "$@"
   need_python_headers
   need_node_headers

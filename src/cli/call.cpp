@@ -1,6 +1,4 @@
 // `isthmus call`: words become values by the parameters' types, and the results become lines.
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
@@ -16,40 +14,50 @@
 #include "model/symbols.hpp"
 #include "packs/declarations.hpp"
 #include "readers/read.hpp"
+#include "support/json_tape.hpp"
+#include "support/unicode.hpp"
 
 namespace isthmus::cli {
 namespace {
 
-using Json = nlohmann::json;
-
-void push_json(lua_State* state, const Json& value, std::uint32_t depth) {
+void push_json(lua_State* state, const JsonNode& value, std::uint32_t depth) {
+  using enum JsonNode::Kind;
   if (depth > limits::nesting) luaL_error(state, "ValueError: an argument nests too deep");
   luaL_checkstack(state, 4, nullptr);
-  if (value.is_structured()) {
+  if (!value.is_scalar()) {
     lua_newtable(state);
     lua_Integer position = 0;
-    for (auto item = value.begin(); item != value.end(); ++item) {
-      value.is_array() ? lua_pushinteger(state, ++position) : lua::push_string(state, item.key());
-      push_json(state, *item, depth + 1);
+    for (const JsonNode& item : value) {
+      value.is(array) ? lua_pushinteger(state, ++position) : lua::push_string(state, item.key());
+      push_json(state, item, depth + 1);
       lua_rawset(state, -3);
     }
-  } else if (value.is_number_integer()) {
-    lua::push_wide(state, value.is_number_unsigned() ? Integer{value.get<std::uint64_t>()}
-                                                     : Integer::of(value.get<std::int64_t>()));
-  } else if (value.is_number()) {
-    lua_pushnumber(state, value.get<double>());
-  } else if (value.is_string()) {
-    lua::push_string(state, value.get_ref<const std::string&>());
+  } else if (value.is(number)) {
+    const auto integer = lua::parse_integer(value.text());
+    // What follows a number in JSON ends it for `strtod` too.
+    integer ? lua::push_wide(state, *integer)
+            : lua_pushnumber(state, std::strtod(value.text().begin(), nullptr));
+  } else if (value.is(string)) {
+    lua::push_string(state, value.text());
+  } else if (value.is(boolean)) {
+    lua_pushboolean(state, static_cast<int>(value.text() == "true"));
   } else {
-    value.is_null() ? (depth > 0 ? lua_pushlightuserdata(state, nullptr) : lua_pushnil(state))
-                    : lua_pushboolean(state, static_cast<int>(value.get<bool>()));
+    depth > 0 ? lua_pushlightuserdata(state, nullptr) : lua_pushnil(state);
   }
 }
 
 /// One argument: the word, and its meaning if it is JSON.
 struct Word {
+  explicit Word(const std::string& given) : text(given) {
+    Diagnostics unshown("", text);
+    constexpr std::size_t deepest = 4096;  // Past the limit, so that `push_json` can name that.
+    if (!find_invalid_utf8(text)) json = JsonTape::parse(text, deepest, unshown);
+  }
+
+  [[nodiscard]] bool is_null() const { return json && json->root().is(JsonNode::Kind::null); }
+
   const std::string& text;
-  Json json;
+  std::optional<JsonTape> json;
 };
 
 bool takes_text(const Type& type) {
@@ -61,7 +69,7 @@ bool takes_text(const Type& type) {
 
 /// A word that means nothing for the type goes as text, which the call refuses in the usual words.
 void push_word(lua_State* state, int library, const Word& word, const Type* type) {
-  if (type == nullptr || (takes_text(*type) && !(type->nullable && word.json.is_null()))) {
+  if (type == nullptr || (takes_text(*type) && !(type->nullable && word.is_null()))) {
     return lua::push_string(state, word.text);
   }
   if (type->kind == TypeKind::reference) type = type->element;
@@ -74,8 +82,8 @@ void push_word(lua_State* state, int library, const Word& word, const Type* type
     lua::push_wide(state, *integer);
   } else if (is_number && (is_real(type->scalar) || std::abs(real) >= 0x1p128)) {
     lua_pushnumber(state, real);
-  } else if (!word.json.is_discarded() && !is_number) {
-    push_json(state, word.json, 0);
+  } else if (word.json && !is_number) {
+    push_json(state, word.json->root(), 0);
   } else if (lua_getfield(state, library, word.text.c_str()) != LUA_TNUMBER) {
     lua_pop(state, 1);
     lua::push_string(state, word.text);
@@ -195,10 +203,7 @@ int call(const std::string& file, const std::string& function,
   if (!manifest) return complain(manifest.error());
   const auto method = find_function(**manifest, function);
   if (!method) return complain(method.error());
-  std::vector<Word> words;
-  words.reserve(arguments.size());
-  for (const std::string& argument : arguments)
-    words.push_back({argument, Json::parse(argument, nullptr, false)});
+  const std::vector<Word> words(arguments.begin(), arguments.end());
   return with_lua([&](lua_State* state) { call_and_print(state, *manifest, **method, words); },
                   false, policy);
 }

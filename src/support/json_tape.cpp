@@ -4,6 +4,7 @@
 #include <rapidjson/reader.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <utility>
 
@@ -26,17 +27,13 @@ class TapeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TapeB
     return add_scalar(Kind::number, digits, size);
   }
   bool String(const char* contents, unsigned size, bool /*copy*/) {
-    // The parser lets the second half of a surrogate pair stand alone.
-    const std::string_view decoded(contents, size);
-    if (has_escapes && find_invalid_utf8(decoded)) {
-      refusal = "this string has half of a surrogate pair";
-      return false;
-    }
+    if (!is_text({contents, size})) return false;
     add_scalar(Kind::string, contents, size);
     --nodes_.back().at_;
     return true;
   }
   bool Key(const char* key, unsigned size, bool /*copy*/) {
+    if (!is_text({key, size})) return false;
     // No key that anyone looks for is so long.
     key_ = {key, std::min<std::size_t>(size, std::numeric_limits<std::uint16_t>::max())};
     JsonNode& object = nodes_[open_.back()];
@@ -55,6 +52,13 @@ class TapeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TapeB
   std::string refusal;
 
  private:
+  /// The parser lets the second half of a surrogate pair stand alone.
+  bool is_text(std::string_view decoded) {
+    if (!has_escapes || !find_invalid_utf8(decoded)) return true;
+    refusal = "this string has half of a surrogate pair";
+    return false;
+  }
+
   JsonNode& add(Kind kind, std::size_t at) {
     JsonNode& node = nodes_.emplace_back();
     node.kind_ = kind;
@@ -98,6 +102,11 @@ class TapeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TapeB
   std::string_view key_;
 };
 // NOLINTEND(readability-identifier-naming)
+
+std::string_view name_of(JsonNode::Kind kind) {
+  constexpr std::array names{"null", "a boolean", "a number", "a string", "an array", "an object"};
+  return names[static_cast<std::size_t>(kind)];
+}
 
 const JsonNode* JsonNode::search(std::string_view name) const {
   const JsonNode* found = nullptr;

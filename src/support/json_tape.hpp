@@ -1,4 +1,4 @@
-// A JSON document as one flat run of values, for files too large to make a tree of.
+// A JSON document as one flat run of values, each of which knows its place in the text.
 #pragma once
 
 #include <cstdint>
@@ -8,14 +8,13 @@
 #include <vector>
 
 #include "support/diagnostics.hpp"
-#include "support/json.hpp"
 
 namespace isthmus {
 
 /// A value. What it holds follows it on the tape, so it is only ever used in place.
 class JsonNode {
  public:
-  using Kind = JsonValue::Kind;
+  enum class Kind : std::uint8_t { null, boolean, number, string, array, object };
 
   class Iterator {
    public:
@@ -59,8 +58,7 @@ class JsonNode {
   /// give a manifest's usual keys a bit each; any would be correct.
   static constexpr std::uint64_t bit_of(std::string_view key) {
     if (key.empty()) return 1;
-    return std::uint64_t{1} << (((key.size() * 1) + (std::size_t{9} * key.front()) + key.back()) %
-                                64);
+    return std::uint64_t{1} << ((key.size() + (std::size_t{9} * key.front()) + key.back()) % 64);
   }
   [[nodiscard]] const JsonNode* search(std::string_view name) const;
 
@@ -77,8 +75,15 @@ class JsonNode {
   bool may_repeat_keys_ = false;
 };
 
+/// With its article: "an array".
+[[nodiscard]] std::string_view name_of(JsonNode::Kind kind);
+
+/// Its nodes point into its text, so it is moved and never copied.
 class JsonTape {
  public:
+  JsonTape(JsonTape&&) = default;
+  JsonTape& operator=(JsonTape&&) = default;
+
   /// `source` is UTF-8 with no NUL. Nothing after a fault, which goes to `diagnostics`.
   [[nodiscard]] static std::optional<JsonTape> parse(std::string_view source, std::size_t deepest,
                                                      Diagnostics& diagnostics);
@@ -88,6 +93,8 @@ class JsonTape {
   [[nodiscard]] std::string path_to(Span span) const;
 
  private:
+  JsonTape() = default;
+
   std::vector<char> text_;  ///< The source, with its strings unescaped in place.
   std::vector<JsonNode> nodes_;
 };

@@ -151,7 +151,8 @@ def test_a_fault_in_the_list_is_marked(keys, said, marked, tmp_path):
     [
         ("", "1:1: error: this is not JSON"),
         ('{"a": 1,\n}', "2:1: error: this is not JSON"),
-        ('{"a": 1e999}', "this is not JSON: number overflow"),
+        ('{"a": 1e999}', "this is not JSON: Number too big"),
+        (r'{"\udc00": 1}', "half of a surrogate pair"),
         ("[" * 100_000, "JSON nests deeper than the limit"),
         ("[]", "not a Perry package"),
         ('{"name": "plain"}', "not a Perry package"),

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/vocabulary.hpp"
+#include "support/json.hpp"
 #include "support/json_tape.hpp"
 
 namespace isthmus::json {

@@ -51,14 +51,15 @@ class ScriptFinder {
   }
 
   /// Under `exports`, entry points nest in conditions and lists.
-  void add_entry_points(const JsonValue& value, Diagnostics& diagnostics) {
-    for (const JsonValue& item : value.items) add_entry_points(item, diagnostics);
-    if (value.kind != JsonValue::Kind::string || value.text.find('*') != std::string::npos) return;
-    const fs::path path = folder_ / value.text;
+  void add_entry_points(const JsonNode& value, Diagnostics& diagnostics) {
+    for (const JsonNode& item : value) add_entry_points(item, diagnostics);
+    if (value.kind() != JsonNode::Kind::string || value.text().find('*') != std::string::npos)
+      return;
+    const fs::path path = folder_ / value.text();
     if (std::error_code ignored; !add(path).empty() || fs::exists(path, ignored)) return;
     if (!missing_.insert(path.lexically_normal()).second) return;
-    diagnostics.warn(value.span, text("there is no {}, so its declarations are not read",
-                                      path.lexically_normal().native()));
+    diagnostics.warn(value.span(), text("there is no {}, so its declarations are not read",
+                                        path.lexically_normal().native()));
   }
 
   /// What lies outside is another package's, with a native library of its own.
@@ -81,11 +82,11 @@ class ScriptFinder {
 
 }  // namespace
 
-Result<> read_scripts(const JsonValue& package, const fs::path& folder, Diagnostics& diagnostics,
+Result<> read_scripts(const JsonNode& package, const fs::path& folder, Diagnostics& diagnostics,
                       std::deque<Script>& scripts) {
   ScriptFinder finder(folder);
   for (const std::string_view key : {"main", "module", "types", "typings", "exports"}) {
-    if (const JsonValue* entry = package.member(key)) finder.add_entry_points(*entry, diagnostics);
+    if (const JsonNode* entry = package.member(key)) finder.add_entry_points(*entry, diagnostics);
   }
   if (finder.files.empty() && finder.add(folder / "index").empty())
     finder.add(folder / "src" / "index");

@@ -6,35 +6,35 @@
 #include <vector>
 
 #include "support/diagnostics.hpp"
-#include "support/json.hpp"
+#include "support/json_tape.hpp"
 
 namespace isthmus::perry {
 
 /// Each gives null or nothing for a field that is absent or faulty.
 class Fields {
  public:
-  using Kind = JsonValue::Kind;
+  using Kind = JsonNode::Kind;
 
   explicit Fields(Diagnostics& sink) : diagnostics(sink) {}
 
   /// `subject` names the value in the message.
-  bool has_kind(const JsonValue& value, Kind kind, std::string_view subject);
-  const JsonValue* optional(const JsonValue& object, std::string_view key, Kind kind);
-  const JsonValue* required(const JsonValue& object, std::string_view key, Kind kind);
+  bool has_kind(const JsonNode& value, Kind kind, std::string_view subject);
+  const JsonNode* optional(const JsonNode& object, std::string_view key, Kind kind);
+  const JsonNode* required(const JsonNode& object, std::string_view key, Kind kind);
   /// A string that is not empty and holds no NUL.
-  const JsonValue* word(const JsonValue& object, std::string_view key);
-  std::vector<const JsonValue*> words(const JsonValue& object, std::string_view key);
+  const JsonNode* word(const JsonNode& object, std::string_view key);
+  std::vector<const JsonNode*> words(const JsonNode& object, std::string_view key);
   /// A string that can name a C function.
-  bool is_symbol(const JsonValue& name);
+  bool is_symbol(const JsonNode& name);
   /// One of `choices`, in any case. The first is the default.
-  std::string_view choice(const JsonValue& object, std::string_view key,
+  std::string_view choice(const JsonNode& object, std::string_view key,
                           std::initializer_list<std::string_view> choices);
-  bool flag(const JsonValue& object, std::string_view key, bool otherwise);
+  bool flag(const JsonNode& object, std::string_view key, bool otherwise);
 
   Diagnostics& diagnostics;
 
  private:
-  bool is_word(const JsonValue& value, std::string_view subject);
+  bool is_word(const JsonNode& value, std::string_view subject);
 };
 
 [[nodiscard]] std::string lower_case(std::string_view word);

@@ -9,7 +9,7 @@ namespace isthmus::perry {
 namespace {
 
 using Form = ListedValue::Form;
-using JsonKind = JsonValue::Kind;
+using JsonKind = JsonNode::Kind;
 
 struct KindWord {
   std::string_view word;
@@ -54,8 +54,8 @@ std::string_view trimmed(std::string_view word) {
 }
 
 /// Such as `f64`, or `handle<Canvas>`.
-ListedValue read_kind_word(const JsonValue& spelled, Fields& fields) {
-  const std::string_view whole = trimmed(spelled.text);
+ListedValue read_kind_word(const JsonNode& spelled, Fields& fields) {
+  const std::string_view whole = trimmed(spelled.text());
   const std::size_t open = whole.ends_with('>') ? whole.find('<') : std::string_view::npos;
   const bool has_argument = open != std::string_view::npos;
   const std::string word = lower_case(trimmed(whole.substr(0, open)));
@@ -64,11 +64,11 @@ ListedValue read_kind_word(const JsonValue& spelled, Fields& fields) {
     NearestMatch nearest(word);
     for (const KindWord& each : kind_words) nearest.consider(each.word);
     fields.diagnostics.error(
-        spelled.span, text("unknown kind {}", string_literal(spelled.text)),
+        spelled.span(), text("unknown kind {}", string_literal(spelled.text())),
         nearest.suggestion("the usual ones are `f64`, `i64`, `string` and `void`"));
     return {.form = Form::unexecuted};
   }
-  ListedValue value{kind->form, kind->scalar, word, spelled.span};
+  ListedValue value{kind->form, kind->scalar, word, spelled.span()};
   if (!has_argument) return value;
   const std::string_view argument = trimmed(whole.substr(open + 1, whole.size() - open - 2));
   if (!argument.empty())
@@ -76,24 +76,24 @@ ListedValue read_kind_word(const JsonValue& spelled, Fields& fields) {
   return value;
 }
 
-void read_handle_fields(const JsonValue& object, bool is_result, ListedValue& handle,
+void read_handle_fields(const JsonNode& object, bool is_result, ListedValue& handle,
                         Fields& fields) {
-  if (const JsonValue* type = fields.word(object, "type")) handle.name = type->text;
+  if (const JsonNode* type = fields.word(object, "type")) handle.name = type->text();
   handle.is_owned = fields.choice(object, "ownership", {"borrowed", "owned"}) == "owned";
   handle.has_thread = fields.choice(object, "thread", {"any", "main", "creator"}) != "any";
-  const JsonValue* finalizer = fields.word(object, "finalizer");
+  const JsonNode* finalizer = fields.word(object, "finalizer");
   if (finalizer == nullptr || !fields.is_symbol(*finalizer)) return;
-  handle.finalizer = finalizer->text;
+  handle.finalizer = finalizer->text();
   if (!is_result || !handle.is_owned) {
     fields.diagnostics.error(
-        finalizer->span, "only an owned result has a `finalizer`",
+        finalizer->span(), "only an owned result has a `finalizer`",
         is_result ? R"(add `"ownership": "owned"`)" : "give it where the handle is returned");
   }
 }
 
-ListedValue read_listed_value(const JsonValue& described, bool is_result, Fields& fields) {
-  const bool is_object = described.kind == JsonKind::object;
-  const JsonValue* word =
+ListedValue read_listed_value(const JsonNode& described, bool is_result, Fields& fields) {
+  const bool is_object = described.kind() == JsonKind::object;
+  const JsonNode* word =
       is_object ? fields.required(described, "kind", JsonKind::string) : &described;
   if (word == nullptr || !fields.has_kind(*word, JsonKind::string, "a kind"))
     return {.form = Form::unexecuted};
@@ -108,19 +108,19 @@ ListedValue read_listed_value(const JsonValue& described, bool is_result, Fields
   return value;
 }
 
-void read_listed_signature(const JsonValue& entry, ListedFunction& function, Fields& fields) {
+void read_listed_signature(const JsonNode& entry, ListedFunction& function, Fields& fields) {
   const std::size_t faults = fields.diagnostics.count();
-  if (const JsonValue* parameters = fields.required(entry, "params", JsonKind::array)) {
-    for (const JsonValue& each : parameters->items) {
+  if (const JsonNode* parameters = fields.required(entry, "params", JsonKind::array)) {
+    for (const JsonNode& each : *parameters) {
       if (function.parameters.size() == limits::parameters) {
         fields.diagnostics.error(
-            each.span, text("this is past the limit of {} parameters", limits::parameters));
+            each.span(), text("this is past the limit of {} parameters", limits::parameters));
         break;
       }
       function.parameters.push_back(read_listed_value(each, false, fields));
     }
   }
-  const JsonValue* result = entry.member("returns");
+  const JsonNode* result = entry.member("returns");
   if (result == nullptr) result = fields.required(entry, "returns", JsonKind::string);
   if (result != nullptr) function.result = read_listed_value(*result, true, fields);
   function.is_faulty = fields.diagnostics.count() > faults;
@@ -128,15 +128,16 @@ void read_listed_signature(const JsonValue& entry, ListedFunction& function, Fie
 
 }  // namespace
 
-std::vector<ListedFunction> read_listing(const JsonValue& library, Fields& fields) {
+std::vector<ListedFunction> read_listing(const JsonNode& library, Fields& fields) {
   std::vector<ListedFunction> functions;
-  const JsonValue* list = fields.required(library, "functions", JsonKind::array);
+  const JsonNode* list = fields.required(library, "functions", JsonKind::array);
   if (list == nullptr) return functions;
-  for (const JsonValue& entry : list->items) {
+  for (const JsonNode& entry : *list) {
     if (!fields.has_kind(entry, JsonKind::object, "each of `functions`")) continue;
-    const JsonValue* name = fields.required(entry, "name", JsonKind::string);
+    const JsonNode* name = fields.required(entry, "name", JsonKind::string);
     if (name == nullptr || !fields.is_symbol(*name)) continue;
-    read_listed_signature(entry, functions.emplace_back(name->text, name->span), fields);
+    read_listed_signature(entry, functions.emplace_back(std::string(name->text()), name->span()),
+                          fields);
   }
   return functions;
 }

@@ -46,6 +46,6 @@ struct ListedFunction {
   bool is_faulty = false;  ///< Already reported: only its name is known.
 };
 
-[[nodiscard]] std::vector<ListedFunction> read_listing(const JsonValue& library, Fields& fields);
+[[nodiscard]] std::vector<ListedFunction> read_listing(const JsonNode& library, Fields& fields);
 
 }  // namespace isthmus::perry

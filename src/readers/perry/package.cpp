@@ -23,14 +23,14 @@ std::optional<std::uint8_t> parse_header_size(std::string_view word) {
 }
 
 /// The environment's word on this package, then the package's own, then the environment's on all.
-Result<std::uint8_t> choose_header_size(const JsonValue& package, const JsonValue& library,
+Result<std::uint8_t> choose_header_size(const JsonNode& package, const JsonNode& library,
                                         Fields& fields) {
   std::optional<std::uint8_t> own;
-  if (const JsonValue* stated = fields.optional(library, "stringHeader", JsonValue::Kind::number)) {
-    own = parse_header_size(stated->text);
-    if (!own) fields.diagnostics.error(stated->span, std::string(header_choices));
+  if (const JsonNode* stated = fields.optional(library, "stringHeader", JsonNode::Kind::number)) {
+    own = parse_header_size(stated->text());
+    if (!own) fields.diagnostics.error(stated->span(), std::string(header_choices));
   }
-  const JsonValue* name = package.member("name");
+  const JsonNode* name = package.member("name");
   const char* setting = std::getenv("ISTHMUS_PERRY_HEADER");
   std::istringstream entries(setting != nullptr ? setting : "");
   std::uint8_t general = todays_header;
@@ -41,30 +41,29 @@ Result<std::uint8_t> choose_header_size(const JsonValue& package, const JsonValu
       return fail(ErrorKind::value, "ISTHMUS_PERRY_HEADER has `{}`; {}", entry, header_choices);
     if (sign == std::string::npos) {
       general = *size;
-    } else if (name != nullptr && name->text == entry.substr(0, sign)) {
+    } else if (name != nullptr && name->text() == entry.substr(0, sign)) {
       own = size;
     }
   }
   return own.value_or(general);
 }
 
-Result<const JsonValue*> find_native_library(const JsonValue& package, Fields& fields) {
-  const JsonValue* perry = package.member("perry");
+Result<const JsonNode*> find_native_library(const JsonNode& package, Fields& fields) {
+  const JsonNode* perry = package.member("perry");
   if (perry == nullptr) {
-    fields.diagnostics.error(package.span,
+    fields.diagnostics.error(package.span(),
                              "this is not a Perry package: it has no `perry.nativeLibrary`");
-  } else if (fields.has_kind(*perry, JsonValue::Kind::object, "`perry`")) {
-    if (const JsonValue* library =
-            fields.required(*perry, "nativeLibrary", JsonValue::Kind::object))
+  } else if (fields.has_kind(*perry, JsonNode::Kind::object, "`perry`")) {
+    if (const JsonNode* library = fields.required(*perry, "nativeLibrary", JsonNode::Kind::object))
       return library;
   }
   return fields.diagnostics.failure();
 }
 
-bool has_abi_version(const JsonValue& library, Fields& fields) {
-  const JsonValue* version = library.member("abiVersion");
-  if (version != nullptr && version->text.find("0.5") == std::string::npos) {
-    fields.diagnostics.warn(version->span, "this `abiVersion` is unknown, and is taken for 0.5");
+bool has_abi_version(const JsonNode& library, Fields& fields) {
+  const JsonNode* version = library.member("abiVersion");
+  if (version != nullptr && version->text().find("0.5") == std::string::npos) {
+    fields.diagnostics.warn(version->span(), "this `abiVersion` is unknown, and is taken for 0.5");
   }
   return version != nullptr;
 }
@@ -84,20 +83,21 @@ Result<> gather_faults(Diagnostics& diagnostics, std::deque<Script>& scripts) {
 }  // namespace
 
 Result<std::string> parse(std::string_view source, Manifest& draft, Diagnostics& diagnostics) {
-  const auto package = parse_json(source, limits::nesting, diagnostics);
-  if (!package) return diagnostics.failure();
+  const auto tape = JsonTape::parse(source, limits::nesting, diagnostics);
+  if (!tape) return diagnostics.failure();
+  const JsonNode& package = tape->root();
   Fields fields(diagnostics);
-  auto found = find_native_library(*package, fields);
+  auto found = find_native_library(package, fields);
   if (!found) return failure_of(found);
-  const JsonValue& library = **found;
-  auto header_size = choose_header_size(*package, library, fields);
+  const JsonNode& library = **found;
+  auto header_size = choose_header_size(package, library, fields);
   if (!header_size) return failure_of(header_size);
   read_platform(library, draft.target, fields, draft.links);
   draft.links.guest->header_size = *header_size;
 
   const std::vector<ListedFunction> listing = read_listing(library, fields);
   std::deque<Script> scripts;
-  if (auto read = read_scripts(*package, draft.links.base, diagnostics, scripts); !read)
+  if (auto read = read_scripts(package, draft.links.base, diagnostics, scripts); !read)
     return failure_of(read);
   const std::vector<ScriptView> views =
       match_declarations(listing, scripts, std::filesystem::path(draft.name).filename());

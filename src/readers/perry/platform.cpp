@@ -24,7 +24,7 @@ bool has_cargo_manifest(const fs::path& folder) {
 class PlatformReader {
  public:
   /// `entry` is the target's under `targets`, or else `library` again.
-  PlatformReader(const JsonValue& library, const JsonValue& entry, const Target& target,
+  PlatformReader(const JsonNode& library, const JsonNode& entry, const Target& target,
                  Fields& fields, const fs::path& package)
       : entry_(entry),
         target_(target),
@@ -40,13 +40,14 @@ class PlatformReader {
       const std::string normal = path.lexically_normal();
       if (std::ranges::count(guest.paths, normal) == 0) guest.paths.push_back(normal);
     };
-    if (const JsonValue* prebuilt = fields_.word(entry_, "prebuilt")) {
-      add(find_prebuilt(prebuilt->text));
+    if (const JsonNode* prebuilt = fields_.word(entry_, "prebuilt")) {
+      add(find_prebuilt(prebuilt->text()));
       guest.if_absent = "the package names it as `prebuilt`, so install the package again";
       if (entry_.member("crate") == nullptr) return;
     }
     for (const fs::path& folder : archive_folders()) {
-      for (const std::string& file : lib_ != nullptr ? file_names(lib_->text) : archives_in(folder))
+      for (const std::string& file :
+           lib_ != nullptr ? file_names(std::string(lib_->text())) : archives_in(folder))
         add(folder / file);
     }
     guest.if_absent = text("build it with `{}`", cargo_command());
@@ -57,10 +58,10 @@ class PlatformReader {
  private:
   /// The documented form names no folder, so the usual places are tried.
   fs::path find_crate() {
-    if (const JsonValue* crate = fields_.word(entry_, "crate"))
-      return (package_ / crate->text / "").lexically_normal().parent_path();
+    if (const JsonNode* crate = fields_.word(entry_, "crate"))
+      return (package_ / crate->text() / "").lexically_normal().parent_path();
     const fs::path native = package_ / "native";
-    for (const fs::path& folder : {package_, package_ / (lib_ != nullptr ? lib_->text : ""),
+    for (const fs::path& folder : {package_, package_ / (lib_ != nullptr ? lib_->text() : ""),
                                    native / name_of(target_.system), native}) {
       if (has_cargo_manifest(folder)) return folder;
     }
@@ -68,7 +69,7 @@ class PlatformReader {
   }
 
   /// It may lie in another npm package, one for each platform.
-  [[nodiscard]] fs::path find_prebuilt(const std::string& path) const {
+  [[nodiscard]] fs::path find_prebuilt(std::string_view path) const {
     std::error_code ignored;
     for (fs::path folder = package_; !fs::exists(package_ / path, ignored);
          folder = folder.parent_path()) {
@@ -137,7 +138,7 @@ class PlatformReader {
     if (entry_.member("prebuilt") != nullptr || std::ranges::all_of(guest.paths, is_namesake))
       return;
     fields_.diagnostics.error(
-        entry_.span, text("nothing says which is its library: {}", join(guest.paths, " or ")),
+        entry_.span(), text("nothing says which is its library: {}", join(guest.paths, " or ")),
         "name it in `lib`");
   }
 
@@ -145,57 +146,57 @@ class PlatformReader {
     std::string command =
         "cargo build --release --manifest-path " + shell_word((crate_ / "Cargo.toml").native());
     std::vector<std::string> features;
-    for (const JsonValue* feature : fields_.words(entry_, "cargo_features"))
-      features.push_back(feature->text);
+    for (const JsonNode* feature : fields_.words(entry_, "cargo_features"))
+      features.emplace_back(feature->text());
     if (!features.empty()) command += " --features=" + shell_word(join(features, ","));
     return target_ == Target::host() ? command
                                      : text("{} --target {}", command, rust_triple(target_));
   }
 
-  const JsonValue& entry_;
+  const JsonNode& entry_;
   const Target& target_;
   Fields& fields_;
   const fs::path& package_;
-  const JsonValue* lib_;
+  const JsonNode* lib_;
   fs::path crate_;
 };
 
-void read_dependencies(const JsonValue& entry, Fields& fields, Links& links) {
+void read_dependencies(const JsonNode& entry, Fields& fields, Links& links) {
   const auto plain_words = [&](std::string_view key) {
     std::vector<std::string> values;
-    for (const JsonValue* word : fields.words(entry, key)) {
-      values.push_back(word->text);
-      if (!word->text.starts_with('-')) continue;
+    for (const JsonNode* word : fields.words(entry, key)) {
+      values.emplace_back(word->text());
+      if (!word->text().starts_with('-')) continue;
       fields.diagnostics.error(
-          word->span,
-          text("`{}` takes names, and {} is an option", key, string_literal(word->text)),
+          word->span(),
+          text("`{}` takes names, and {} is an option", key, string_literal(word->text())),
           "for `-lz`, write `z`; a folder goes in `libDirs`");
     }
     return values;
   };
   for (const std::string& library : plain_words("libs")) links.libraries.push_back({library});
   links.packages = plain_words("pkgConfig");
-  for (const JsonValue* folder : fields.words(entry, "libDirs"))
-    links.directories.push_back({folder->text});
+  for (const JsonNode* folder : fields.words(entry, "libDirs"))
+    links.directories.push_back({std::string(folder->text())});
 }
 
 }  // namespace
 
-void read_platform(const JsonValue& library, const Target& target, Fields& fields, Links& links) {
+void read_platform(const JsonNode& library, const Target& target, Fields& fields, Links& links) {
   GuestArchive& guest = links.guest.emplace(
       GuestArchive{.symbol_prefixes = {"__wrapper_", ""}, .runtime_prefixes = {"js_", "perry_"}});
   const std::string_view system = name_of(target.system);
-  const JsonValue* targets = fields.optional(library, "targets", JsonValue::Kind::object);
-  const JsonValue* entry = &library;
-  if (targets != nullptr && !targets->items.empty()) {
+  const JsonNode* targets = fields.optional(library, "targets", JsonNode::Kind::object);
+  const JsonNode* entry = &library;
+  if (targets != nullptr && targets->count() > 0) {
     const std::string exact = text("{}-{}", system, target.cpu == Cpu::x86_64 ? "x64" : "arm64");
     entry = fields.optional(*targets, targets->member(exact) != nullptr ? exact : system,
-                            JsonValue::Kind::object);
+                            JsonNode::Kind::object);
   }
   if (entry == nullptr) {
     std::vector<std::string> others;
-    others.reserve(targets->items.size());
-    for (const JsonValue& other : targets->items) others.push_back(other.key);
+    others.reserve(targets->count());
+    for (const JsonNode& other : *targets) others.emplace_back(other.key());
     guest.if_absent = text("the package has no native library for {}; its `targets` are {}", system,
                            join(others, ", "));
   } else if (!fields.flag(*entry, "available", true)) {

@@ -7,6 +7,6 @@
 namespace isthmus::perry {
 
 /// Fills in `links`, whose base is the package's folder. `library` is `perry.nativeLibrary`.
-void read_platform(const JsonValue& library, const Target& target, Fields& fields, Links& links);
+void read_platform(const JsonNode& library, const Target& target, Fields& fields, Links& links);
 
 }  // namespace isthmus::perry
