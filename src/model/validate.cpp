@@ -6,19 +6,27 @@ namespace isthmus {
 namespace validation {
 namespace {
 
-void define_declarations(Context& context) {
+/// False past the limit of depth, where a long chain would only give the same fault again and
+/// again.
+bool define_declarations(Context& context) {
   Manifest& manifest = context.manifest;
-  const auto define_all = [&](auto& declarations) {
-    for (auto& each : declarations) define(context, TypeDeclaration(&each), each.span);
+  const auto visit = [&](auto& declarations, const auto& work) {
+    for (auto& each : declarations) {
+      if (context.is_too_deep) return;
+      work(each);
+    }
   };
-  for (const Constant& constant : manifest.constants) define(context, constant, constant.span);
-  define_all(manifest.aliases);
-  define_all(manifest.enums);
-  define_all(manifest.handles);
-  define_all(manifest.statuses);
-  define_all(manifest.structs);
-  for (Struct& structure : manifest.structs) define(context, structure, structure.span);
-  for (Method& method : manifest.methods) resolve_signature(context, method);
+  const auto define_type = [&](auto& each) { define(context, TypeDeclaration(&each), each.span); };
+  const auto define_whole = [&](auto& each) { define(context, each, each.span); };
+  visit(manifest.constants, define_whole);
+  visit(manifest.aliases, define_type);
+  visit(manifest.enums, define_type);
+  visit(manifest.handles, define_type);
+  visit(manifest.statuses, define_type);
+  visit(manifest.structs, define_type);
+  visit(manifest.structs, define_whole);
+  visit(manifest.methods, [&](Method& method) { resolve_signature(context, method); });
+  return !context.is_too_deep;
 }
 
 void check_values(Context& context) {
@@ -63,7 +71,8 @@ Result<SharedManifest> validate(std::unique_ptr<Manifest> draft, Diagnostics& di
     return diagnostics.failure();
   }
   validation::Context context(*draft, diagnostics);
-  validation::define_declarations(context);
+  if (!validation::define_declarations(context)) return diagnostics.failure();
+  validation::give_public_names(*draft, diagnostics);
   validation::check_values(context);
   validation::check_functions(context);
   if (diagnostics.count() > 0) return diagnostics.failure();

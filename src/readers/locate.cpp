@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <optional>
 #include <span>
-#include <sstream>
 #include <vector>
 
 #include "model/pack.hpp"
@@ -38,9 +37,8 @@ fs::path installation_prefix() {
 std::vector<fs::path> library_folders() {
   std::vector<fs::path> folders;
   const char* listed = std::getenv("ISTHMUS_PATH");
-  std::istringstream entries(listed == nullptr ? "" : listed);
   // An empty entry would mean the current directory, which nobody asked for.
-  for (std::string entry; std::getline(entries, entry, ':');) {
+  for (const std::string& entry : split(listed == nullptr ? "" : listed, ':')) {
     if (!entry.empty()) folders.emplace_back(entry);
   }
   if (!installed_in.empty()) {

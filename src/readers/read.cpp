@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <mutex>
 #include <vector>
 
 #include "model/limits.hpp"
@@ -13,6 +12,7 @@
 #include "readers/header/options.hpp"
 #include "readers/json/document.hpp"
 #include "readers/locate.hpp"
+#include "readers/manifests_in_use.hpp"
 #include "readers/osprey/program.hpp"
 #include "readers/pack/pack_file.hpp"
 #include "readers/perry/package.hpp"
@@ -25,41 +25,10 @@ namespace fs = std::filesystem;
 
 bool is_toml(std::string_view path) { return path.ends_with(".toml") || path.ends_with(".TOML"); }
 
-/// The manifests in use, by their files.
-class ManifestCache {
- public:
-  /// `others` is the text of the further files that went into the draft.
-  SharedManifest find(const fs::path& file, const std::string& others, const Manifest& draft) {
-    const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(file);
-    if (found == entries_.end() || found->second.others != others) return nullptr;
-    SharedManifest manifest = found->second.manifest.lock();
-    const bool is_same = manifest && manifest->source == draft.source &&
-                         manifest->target == draft.target && manifest->uses == draft.uses &&
-                         manifest->links.base == draft.links.base;
-    return is_same ? manifest : nullptr;
-  }
-
-  void add(const fs::path& file, std::string others, const SharedManifest& manifest) {
-    const std::lock_guard lock(mutex_);
-    std::erase_if(entries_, [](const auto& entry) { return entry.second.manifest.expired(); });
-    entries_[file] = {std::move(others), manifest};
-  }
-
-  static ManifestCache& instance() {
-    static auto* const cache = new ManifestCache;  // Hosts may still load during exit.
-    return *cache;
-  }
-
- private:
-  struct Entry {
-    std::string others;
-    std::weak_ptr<const Manifest> manifest;
-  };
-
-  std::mutex mutex_;
-  std::map<fs::path, Entry> entries_;
-};
+bool has_same_inputs(const Manifest& one, const Manifest& other) {
+  return one.source == other.source && one.target == other.target && one.uses == other.uses &&
+         one.links.base == other.links.base;
+}
 
 /// Reads one file with all that it uses.
 class Reader {
@@ -116,7 +85,7 @@ class Reader {
     draft->links.are_options = header::is_header(name);
     const std::string& source = draft->source = std::move(contents);
     Diagnostics diagnostics(name, source);
-    std::string others;
+    std::string others;  // The text of the further files that go into the draft.
     if (is_json(name)) {
       auto scripts = perry::parse(source, *draft, diagnostics);
       if (!scripts) return failure_of(scripts);
@@ -131,13 +100,15 @@ class Reader {
     }
     if (file.empty()) return validate(std::move(draft), diagnostics);
 
-    ManifestCache& cache = ManifestCache::instance();
-    if (auto shared = cache.find(file, others, *draft); shared && diagnostics.count() == 0) {
-      return shared;
-    }
-    auto manifest = validate(std::move(draft), diagnostics);
-    if (manifest) cache.add(file, std::move(others), *manifest);
-    return manifest;
+    static auto* const by_file = new ManifestsInUse;
+    std::string key = file.native() + '\0' + others;
+    SharedManifest shared = by_file->find(key);
+    if (shared && has_same_inputs(*shared, *draft) && diagnostics.count() == 0) return shared;
+    return validate(std::move(draft), diagnostics).map([&](const SharedManifest& manifest) {
+      return by_file->add(std::move(key), manifest, [&](const Manifest& earlier) {
+        return has_same_inputs(earlier, *manifest);
+      });
+    });
   }
 
  private:

@@ -156,3 +156,10 @@ def test_a_cycle_of_files_is_a_fault_even_through_a_link(project):
 def test_a_cycle_in_a_manifest_is_a_fault(project, keys):
     project.write("a.json", with_keys(**keys))
     assert "in terms of itself" in refusal(project, "a.json")
+
+
+@pytest.mark.parametrize("link", ["const N{} = N{}\n", "type N{} = N{}\n"])
+def test_a_long_chain_of_definitions_is_one_fault(project, link):
+    project.write("a.ffi", numbered(link, 10_000))
+    said = refusal(project, "a.ffi")
+    assert said.count("error: ") == 1 and "limit of 1024" in said

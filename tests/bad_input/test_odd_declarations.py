@@ -81,3 +81,17 @@ def test_a_length_behind_two_pointers_holds():
         lib.S(data=b"ab")
     with pytest.raises(isthmus.DeclarationError, match="ABSENT"):
         isthmus.declare("extern fn f() -> ref ref [u8; ABSENT]")
+
+
+def test_an_infinite_constant_fits_an_f32():
+    m = isthmus.declare("// @link: m\nextern fn fminf(x: f32, y: f32 = 1.0 / 0.0) -> f32")
+    assert m.fminf(2.5) == 2.5
+
+
+@pytest.mark.parametrize(
+    "giver", ["pipe(ends: out owned(close) [Fd; 2])", "watch(each: fn(fd: owned(close) Fd))"]
+)
+def test_a_release_consumes_its_handle_wherever_it_is_named(project, giver):
+    source = f"handle Fd: c_int\nextern fn close(fd: Fd)\nextern fn {giver}"
+    methods = round_trip(project, project.write("a.ffi", source))["methods"]
+    assert methods[0]["parameters"][0]["ownership"] == "consumed"

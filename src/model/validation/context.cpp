@@ -7,6 +7,7 @@ bool Context::descend(Span span) {
     ++depth_;
     return true;
   }
+  is_too_deep = true;
   error(span, text("definitions nest deeper than the limit of {}", limits::definition_depth),
         "declare each one before those that use it");
   return false;

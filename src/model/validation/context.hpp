@@ -30,8 +30,7 @@ struct Scope {
 };
 
 struct Context {
-  Context(Manifest& draft, Diagnostics& sink)
-      : manifest(draft), diagnostics(sink), names(draft, sink) {}
+  Context(Manifest& draft, Diagnostics& sink) : manifest(draft), diagnostics(sink), names(draft) {}
 
   void error(Span span, std::string message, std::string help = {}) {
     diagnostics.error(span, std::move(message), std::move(help));
@@ -71,6 +70,7 @@ struct Context {
   Names names;
   std::vector<Method*> function_types;  ///< Those that declarations have reached.
   std::vector<std::pair<Expression*, const Method*>> fallbacks;  ///< Each type's `raises`.
+  bool is_too_deep = false;
 
  private:
   bool report_cycle(const Declaration& declaration, Span use);

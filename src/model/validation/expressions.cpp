@@ -357,9 +357,11 @@ void check_scalar(Context& context, const Expression& value, const Type& type) {
     return;
   }
   if (!value.is_constant) return;
-  const bool is_in_range = is_real(type.scalar) ? type.scalar != Scalar::f32 ||
-                                                      std::abs(value.value.as_real()) <= FLT_MAX
-                                                : range_of(type.scalar).holds(value.value.integer);
+  const double real = value.value.as_real();
+  const bool is_in_range =
+      is_real(type.scalar)
+          ? type.scalar != Scalar::f32 || !std::isfinite(real) || std::abs(real) <= FLT_MAX
+          : range_of(type.scalar).holds(value.value.integer);
   if (!is_in_range) {
     context.error(value.span, text("{} is out of range for `{}`", spell(value.value), spell(type)));
   }

@@ -65,8 +65,18 @@ class PublicNames {
   const Manifest& manifest_;
   Diagnostics& diagnostics_;
   bool has_unsafe_;
-  std::unordered_map<std::string_view, Claims> claims_;
+  std::pmr::monotonic_buffer_resource arena_;
+  Names::Table<Claims> claims_{&arena_};
 };
+
+template <typename Visit>
+void for_each_type(Manifest& manifest, const Visit& visit) {
+  std::ranges::for_each(manifest.aliases, visit);
+  std::ranges::for_each(manifest.enums, visit);
+  std::ranges::for_each(manifest.structs, visit);
+  std::ranges::for_each(manifest.handles, visit);
+  std::ranges::for_each(manifest.statuses, visit);
+}
 
 bool is_built_in(const Manifest& manifest, std::string_view name) {
   return manifest.target.scalar_named(name) ||
@@ -101,38 +111,31 @@ bool resolve_built_in(const Target& target, Type& type) {
   return true;
 }
 
-Names::Names(Manifest& manifest, Diagnostics& diagnostics) {
+void give_public_names(Manifest& manifest, Diagnostics& diagnostics) {
   PublicNames public_names(manifest, diagnostics);
-  const auto add_types = [&](auto& declarations) {
-    for (auto& declaration : declarations) {
-      if (is_built_in(manifest, declaration.name)) {
-        diagnostics.error(declaration.span, text("`{}` is a built-in type", declaration.name),
-                          "choose another name");
-      }
-      public_names.claim(declaration, Role::type);
-      types.emplace(declaration.name, &declaration);
-      manifest.types.push_back({&declaration, &declaration.type});
-    }
+  for_each_type(manifest, [&](Declaration& type) {
+    if (is_built_in(manifest, type.name))
+      diagnostics.error(type.span, text("`{}` is a built-in type", type.name),
+                        "choose another name");
+    public_names.claim(type, Role::type);
+  });
+  for (Constant& constant : manifest.constants) public_names.claim(constant, Role::value);
+  for (Variable& variable : manifest.variables) public_names.claim(variable, Role::value);
+  for (Method& method : manifest.methods) public_names.claim(method, Role::function);
+}
+
+Names::Names(Manifest& manifest) {
+  for_each_type(manifest, [&](auto& declaration) {
+    types.emplace(declaration.name, &declaration);
+    manifest.types.push_back({&declaration, &declaration.type});
+  });
+  const auto add_all = [](const auto& declarations, auto& table) {
+    table.reserve(declarations.size());
+    for (const auto& each : declarations) table.emplace(each.name, &each);
   };
-  add_types(manifest.aliases);
-  add_types(manifest.enums);
-  add_types(manifest.structs);
-  add_types(manifest.handles);
-  add_types(manifest.statuses);
-  constants.reserve(manifest.constants.size());
-  for (Constant& constant : manifest.constants) {
-    public_names.claim(constant, Role::value);
-    constants.emplace(constant.name, &constant);
-  }
-  for (Variable& variable : manifest.variables) {
-    public_names.claim(variable, Role::value);
-    variables.emplace(variable.name, &variable);
-  }
-  methods.reserve(manifest.methods.size());
-  for (Method& method : manifest.methods) {
-    public_names.claim(method, Role::function);
-    methods.emplace(method.name, &method);
-  }
+  add_all(manifest.constants, constants);
+  add_all(manifest.variables, variables);
+  add_all(manifest.methods, methods);
   // The file's own names come first, so that a used file can grow without breaking it.
   for (const SharedManifest& used : manifest.uses) {
     for (const NamedType& named : used->types) types.emplace(named.declaration->name, named.type);

@@ -1,6 +1,7 @@
 // What each name in a manifest stands for, and the names that scripts see.
 #pragma once
 
+#include <memory_resource>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -15,14 +16,20 @@ namespace isthmus::validation {
 using TypeDeclaration = std::variant<Alias*, Enum*, Struct*, Handle*, Status*, const Type*>;
 
 struct Names {
-  /// Also gives each declaration its public name, and reports the clashes.
-  Names(Manifest& manifest, Diagnostics& diagnostics);
+  template <typename Meaning>
+  using Table = std::pmr::unordered_map<std::string_view, Meaning>;
 
-  std::unordered_map<std::string_view, TypeDeclaration> types;
-  std::unordered_map<std::string_view, const Constant*> constants;
-  std::unordered_map<std::string_view, const Variable*> variables;
-  std::unordered_map<std::string_view, const Method*> methods;
+  explicit Names(Manifest& manifest);
+
+  std::pmr::monotonic_buffer_resource arena;  ///< Freeing each entry took as long as parsing it.
+  Table<TypeDeclaration> types{&arena};
+  Table<const Constant*> constants{&arena};
+  Table<const Variable*> variables{&arena};
+  Table<const Method*> methods{&arena};
 };
+
+/// Gives each declaration its public name, and reports the clashes.
+void give_public_names(Manifest& manifest, Diagnostics& diagnostics);
 
 /// Such as `__doc__`.
 [[nodiscard]] inline bool is_hosts_own(std::string_view name) {

@@ -250,12 +250,15 @@ void consume_in_releases(Context& context) {
     releases.emplace(handle,
                      declared == context.names.methods.end() ? release : declared->second->symbol);
   };
-  for (const Method& method : context.manifest.methods) {
-    note(method.result.type.handle, method.result.release);
-    for (const Parameter& parameter : method.parameters) {
-      if (!is_handle(parameter)) continue;
-      note(parameter.type.handle, parameter.release);
-      note(parameter.type.handle, parameter.type.handle->release);
+  for (const auto* methods : {&context.manifest.methods, &context.manifest.function_types}) {
+    for (const Method& method : *methods) {
+      note(method.result.type.handle, method.result.release);
+      for (const Parameter& parameter : method.parameters) {
+        const Handle* handle = parameter.received_type().handle;
+        if (handle == nullptr) continue;
+        note(handle, parameter.release);
+        note(handle, handle->release);
+      }
     }
   }
   for (Method& method : context.manifest.methods) {

@@ -88,7 +88,7 @@ void Parser::parse_use() {
   const std::string path = expect_string("a file name");
   if (failed_) return;
   if (auto used = read_use_(path)) {
-    if (std::ranges::count(draft_.uses, *used) == 0) draft_.uses.push_back(std::move(*used));
+    if (used_.insert(used->get()).second) draft_.uses.push_back(std::move(*used));
   } else {
     diagnostics_.error(span, text("cannot use `{}`", path), used.error().message);
   }

@@ -20,7 +20,7 @@ struct Directive {
 
 Directive split_directive(std::string_view line) {
   Directive directive;
-  directive.name = {line.begin(), std::ranges::find_if_not(line, is_word_character)};
+  directive.name = {line.begin(), std::ranges::find_if_not(line, is_name_character)};
   std::string_view rest = trimmed(line.substr(directive.name.size()));
   if (const std::size_t close = rest.find(')'); rest.starts_with('(') && close != rest.npos) {
     directive.system = trimmed(rest.substr(1, close - 1));

@@ -55,9 +55,9 @@ Token Lexer::next() {
   if (is_digit(first)) {
     token.kind = TokenKind::number;
     scan_number();
-  } else if (is_word_character(first)) {
+  } else if (is_name_character(first)) {
     token.kind = TokenKind::word;
-    while (is_word_character(peek())) ++at_;
+    while (is_name_character(peek())) ++at_;
   } else if (first == '"' || first == '\'') {
     token.kind = first == '"' ? TokenKind::string : TokenKind::character;
     scan_quoted();
@@ -116,7 +116,7 @@ void Lexer::skip_block_comment() {
 
 void Lexer::scan_number() {
   const bool is_hex = peek() == '0' && (peek(1) == 'x' || peek(1) == 'X');
-  while (is_word_character(peek()) || (peek() == '.' && peek(1) != '.')) {
+  while (is_name_character(peek()) || (peek() == '.' && peek(1) != '.')) {
     const bool has_sign =
         !is_hex && (peek() == 'e' || peek() == 'E') && (peek(1) == '-' || peek(1) == '+');
     at_ += has_sign ? 2 : 1;

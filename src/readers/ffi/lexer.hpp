@@ -56,8 +56,4 @@ class Lexer {
 
 [[nodiscard]] std::string_view trimmed(std::string_view text);
 
-constexpr bool is_word_character(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
-
 }  // namespace isthmus::ffi

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 
 #include "model/manifest.hpp"
 #include "readers/ffi/lexer.hpp"
@@ -114,6 +115,7 @@ class Parser {
   Manifest& draft_;
   Diagnostics& diagnostics_;
   const UseReader& read_use_;
+  std::unordered_set<const Manifest*> used_;
   Lexer lexer_;
   Token token_;
   Token next_;

@@ -5,11 +5,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
-#include <mutex>
 
 #include "model/validate.hpp"
 #include "readers/json/drafter.hpp"
+#include "readers/manifests_in_use.hpp"
 
 namespace isthmus::json {
 namespace {
@@ -68,36 +67,6 @@ std::string identity_of(const JsonNode& body, const Manifest& draft) {
   return identity;
 }
 
-/// The manifests in use, by their identities.
-class Interned {
- public:
-  static SharedManifest find(const std::string& identity) {
-    const std::lock_guard lock(instance().mutex_);
-    const auto found = instance().entries_.find(identity);
-    return found == instance().entries_.end() ? nullptr : found->second.lock();
-  }
-
-  /// Gives the one that another thread added meanwhile, if any.
-  static SharedManifest add(const std::string& identity, const SharedManifest& manifest) {
-    const std::lock_guard lock(instance().mutex_);
-    auto& entries = instance().entries_;
-    std::erase_if(entries, [](const auto& entry) { return entry.second.expired(); });
-    auto& entry = entries[identity];
-    if (SharedManifest earlier = entry.lock()) return earlier;
-    entry = manifest;
-    return manifest;
-  }
-
- private:
-  static Interned& instance() {
-    static auto* const interned = new Interned;  // Hosts may still load during exit.
-    return *interned;
-  }
-
-  std::mutex mutex_;
-  std::map<std::string, std::weak_ptr<const Manifest>> entries_;
-};
-
 class DocumentReader {
  public:
   DocumentReader(const std::string& folder, const Target& target, Diagnostics& diagnostics)
@@ -152,13 +121,15 @@ class DocumentReader {
     const std::uint32_t depth = uses.empty() ? read_uses(body, *draft) : 0;
     if (!is_sound()) return {};
     const std::string identity = identity_of(body, *draft);
-    if (SharedManifest shared = Interned::find(identity)) return {shared, depth};
+    static auto* const by_identity = new ManifestsInUse;
+    if (SharedManifest shared = by_identity->find(identity)) return {shared, depth};
 
     const Statements statements = Drafter(*draft, keys_).read(body);
     if (!is_sound()) return {};
     const auto manifest = validate(std::move(draft), keys_.diagnostics);
     if (manifest) check_agreement(**manifest, statements, keys_);
-    return is_sound() ? Body{Interned::add(identity, *manifest), depth} : Body{};
+    if (!is_sound()) return {};
+    return {by_identity->add(identity, *manifest, [](const Manifest&) { return true; }), depth};
   }
 
   const std::string& folder_;

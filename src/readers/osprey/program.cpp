@@ -72,7 +72,7 @@ void apply_directive(std::string_view source, std::string_view comment, Links& l
   std::string_view rest = trimmed(comment.substr(2));
   if (!drop_prefix(rest, "@link")) return;
   const bool is_directory = drop_prefix(rest, "dir");
-  if (!rest.empty() && ffi::is_word_character(rest.front())) return;
+  if (!rest.empty() && is_name_character(rest.front())) return;
 
   std::optional<System> system;
   if (const std::size_t close = rest.find(')'); rest.starts_with('(') && close != rest.npos) {

@@ -12,7 +12,7 @@ constexpr std::string_view no_break_space = "\xC2\xA0";
 
 /// The ML flavor's names may have any letter.
 bool continues_word(char byte) {
-  return ffi::is_word_character(byte) || static_cast<unsigned char>(byte) >= 0x80;
+  return is_name_character(byte) || static_cast<unsigned char>(byte) >= 0x80;
 }
 
 }  // namespace
