@@ -45,6 +45,8 @@ def test_the_tutorial_works_from_top_to_bottom(tmp_path):
         else:
             (path := tmp_path / f"step.{language}").write_text(source)
             output_of({"python": python, "lua": lua, "js": node}[language](path, cwd=tmp_path))
+    count = "import isthmus; print(isthmus.load('glob.ffi').glob('*.ffi').count)"
+    assert output_of(python("-c", count, cwd=tmp_path)) == "3\n"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
