@@ -5,7 +5,7 @@ include(GNUInstallDirs)
 
 # Those whose code ends up in our binaries, with licences that have to travel with it.
 set(compiled_in libcctz-dev libcli11-dev libexpected-dev libffi-dev libfmt-dev liblua5.4-dev
-  libtomlplusplus-dev libutfcpp-dev libxbyak-dev libxxhash-dev nlohmann-json3-dev rapidjson-dev)
+  libtomlplusplus-dev libutfcpp-dev libxbyak-dev libxxhash-dev rapidjson-dev)
 
 # install_parts(LIBRARIES folder PARTS folder HEADERS folder LICENCES folder [AS install_option...])
 # What every host finds at run time, and the headers that a pack is written against.
@@ -22,12 +22,12 @@ function(install_parts)
     endif()
   endforeach()
   if(TARGET isthmus_importer)
-    install(TARGETS isthmus_importer LIBRARY DESTINATION "${to_PARTS}" ${to_AS})
+    install(TARGETS isthmus_importer RUNTIME DESTINATION "${to_PARTS}" ${to_AS})
   endif()
   if(builds_CLI)
     # The runtimes of `isthmus build`, with any that scripts/runtime has added.
     install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/isthmus/" DESTINATION "${to_PARTS}" ${to_AS}
-      PATTERN importer.so EXCLUDE)
+      PATTERN isthmus-importer EXCLUDE)
   endif()
   install(DIRECTORY include/isthmus DESTINATION "${to_HEADERS}" ${to_AS})
   install(FILES LICENSE DESTINATION "${to_LICENCES}" RENAME isthmus ${to_AS})

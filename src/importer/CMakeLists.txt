@@ -1,4 +1,4 @@
-# The header importer: a module of its own, so that nothing else needs libclang.
+# The header importer: a program of its own, so that nothing else needs libclang or ends with it.
 file(GLOB llvm_roots /usr/lib/llvm-*)
 list(SORT llvm_roots COMPARE NATURAL ORDER DESCENDING)
 list(TRANSFORM CMAKE_PREFIX_PATH APPEND /lib/llvm-19 OUTPUT_VARIABLE unpacked_roots)
@@ -16,7 +16,8 @@ if(NOT ISTHMUS_IMPORTER OR NOT ISTHMUS_LIBCLANG_HEADERS OR NOT ISTHMUS_LIBCLANG)
   return()
 endif()
 
-add_library(isthmus_importer MODULE
+add_executable(isthmus_importer
+  ../readers/header/exchange.cpp
   attributes.cpp
   clang.cpp
   comments.cpp
@@ -25,6 +26,7 @@ add_library(isthmus_importer MODULE
   layouts.cpp
   listing.cpp
   macros.cpp
+  main.cpp
   names.cpp
   shims.cpp
   sources.cpp
@@ -36,14 +38,13 @@ list(POP_BACK clang_resources clang_headers)
 cmake_path(SET clang_headers NORMALIZE "${clang_headers}")
 target_compile_definitions(isthmus_importer PRIVATE ISTHMUS_CLANG_HEADERS="${clang_headers}")
 target_link_libraries(isthmus_importer PRIVATE isthmus_model "${ISTHMUS_LIBCLANG}")
-target_link_options(isthmus_importer PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(isthmus_importer PROPERTIES
-  PREFIX "" OUTPUT_NAME importer LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/isthmus")
+  OUTPUT_NAME isthmus-importer RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/isthmus")
 
 # The Python and Node packages each carry a copy.
 foreach(package python/isthmus node/isthmus)
   add_custom_command(TARGET isthmus_importer POST_BUILD
     COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:isthmus_importer>
-      "${PROJECT_BINARY_DIR}/${package}/importer.so"
-    BYPRODUCTS "${PROJECT_BINARY_DIR}/${package}/importer.so" VERBATIM)
+      "${PROJECT_BINARY_DIR}/${package}/isthmus-importer"
+    BYPRODUCTS "${PROJECT_BINARY_DIR}/${package}/isthmus-importer" VERBATIM)
 endforeach()

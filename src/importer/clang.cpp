@@ -1,6 +1,5 @@
 #include "importer/clang.hpp"
 
-#include <mutex>
 #include <span>
 
 namespace isthmus::importer {
@@ -95,6 +94,10 @@ Position Position::of(CXSourceLocation location) {
   return position;
 }
 
+std::string Position::spelled() const {
+  return text("{}:{}:{}", take(clang_getFileName(file)), line, column);
+}
+
 Result<Unit> Unit::parse(const std::string& source, const Request& request) {
   const Words words = arguments_for(request);
   std::vector<const char*> arguments;
@@ -102,9 +105,6 @@ Result<Unit> Unit::parse(const std::string& source, const Request& request) {
   for (const std::string& word : words) arguments.push_back(word.c_str());
   CXUnsavedFile file{source_name, source.data(), source.size()};
 
-  // Making an index takes over the process's signal handlers, which the host gets back below.
-  static std::mutex signals;
-  const std::lock_guard lock(signals);
   Unit unit;
   unit.index_.reset(clang_createIndex(0, 0));
   CXTranslationUnit parsed = nullptr;
@@ -112,10 +112,9 @@ Result<Unit> Unit::parse(const std::string& source, const Request& request) {
       unit.index_.get(), source_name, arguments.data(), static_cast<int>(arguments.size()), &file,
       1, CXTranslationUnit_DetailedPreprocessingRecord | CXTranslationUnit_IncludeAttributedTypes,
       &parsed);
-  clang_toggleCrashRecovery(0);
   if (code != CXError_Success) {
-    return fail(ErrorKind::declaration, "{}: error: clang {}", request.includes.front(),
-                code == CXError_Crashed ? "crashed on it" : "cannot start with these options");
+    return fail(ErrorKind::declaration, "{}: error: clang cannot start with these options",
+                request.includes.front());
   }
   unit.unit_.reset(parsed);
   unit.source_ = clang_getFile(parsed, source_name);
@@ -128,13 +127,14 @@ std::vector<CXCursor> Unit::top_level() const {
 
 std::vector<Fault> Unit::faults() const {
   std::vector<Fault> found;
-  CXDiagnosticSet all = clang_getDiagnosticSetFromTU(get());
+  CXDiagnosticSet all = clang_getDiagnosticSetFromTU(get());  // The unit owns it.
   for (unsigned index = 0; index < clang_getNumDiagnosticsInSet(all); ++index) {
-    CXDiagnostic diagnostic = clang_getDiagnosticInSet(all, index);
-    if (clang_getDiagnosticSeverity(diagnostic) < CXDiagnostic_Error) continue;
-    const Position position = Position::of(clang_getDiagnosticLocation(diagnostic));
+    const std::unique_ptr<void, decltype(&clang_disposeDiagnostic)> diagnostic(
+        clang_getDiagnosticInSet(all, index), clang_disposeDiagnostic);
+    if (clang_getDiagnosticSeverity(diagnostic.get()) < CXDiagnostic_Error) continue;
+    const Position position = Position::of(clang_getDiagnosticLocation(diagnostic.get()));
     found.push_back(
-        {position, is_source(position.file), take(clang_getDiagnosticSpelling(diagnostic))});
+        {position, is_source(position.file), take(clang_getDiagnosticSpelling(diagnostic.get()))});
   }
   return found;
 }

@@ -43,6 +43,8 @@ struct Position {
 
   [[nodiscard]] static Position of(CXSourceLocation location);
   [[nodiscard]] static Position of(CXCursor cursor) { return of(clang_getCursorLocation(cursor)); }
+  /// `file:line:column`.
+  [[nodiscard]] std::string spelled() const;
 };
 
 struct CursorIdentity {

@@ -1,6 +1,6 @@
-// The module's entry point, and the walk over what a header declares.
+#include "importer/importer.hpp"
+
 #include <algorithm>
-#include <cstring>
 #include <map>
 
 #include "importer/functions.hpp"
@@ -23,6 +23,8 @@ class Walk {
         types_(context_) {}
 
   Result<Imported> run() {
+    if (auto shallow = check_typedef_chains(context_.sources.declarations()); !shallow)
+      return failure_of(shallow);
     for (const CXCursor cursor : context_.sources.declarations()) survey(cursor);
     if (auto matched = check_only(); !matched) return failure_of(matched);
     if (auto ran = macros_.evaluate(macro_names_, source_, context_.request); !ran)
@@ -305,8 +307,7 @@ Result<> check_compiles(const Unit& unit, const Request& request, std::size_t pr
   constexpr std::size_t most_shown = 20;
   Words shown;
   for (const auto& [position, is_in_source, message] : unit.faults()) {
-    std::string place =
-        text("{}:{}:{}", take(clang_getFileName(position.file)), position.line, position.column);
+    std::string place = position.spelled();
     std::string help;
     if (is_in_source || position.file == nullptr) {
       const std::size_t line = is_in_source ? position.line - prelude_lines - 1 : 0;
@@ -323,6 +324,8 @@ Result<> check_compiles(const Unit& unit, const Request& request, std::size_t pr
   if (shown.empty()) return {};
   return fail(ErrorKind::declaration, "{}", join(shown, "\n"));
 }
+
+}  // namespace
 
 Result<Imported> import_headers(const Request& request) {
   auto includes = include_lines(request);
@@ -344,14 +347,4 @@ Result<Imported> import_headers(const Request& request) {
   return imported;
 }
 
-}  // namespace
 }  // namespace isthmus::importer
-
-extern "C" [[gnu::visibility("default")]] isthmus::header::Importer isthmus_importer(
-    const char* version) {
-  using namespace isthmus;
-  if (std::strcmp(version, ISTHMUS_VERSION) != 0) return nullptr;
-  return [](const header::Request& request, Result<header::Imported>& result) {
-    result = importer::import_headers(request);
-  };
-}

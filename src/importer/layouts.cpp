@@ -22,7 +22,13 @@ std::vector<CXCursor> fields_of(CXType record) {
 
 std::uint64_t bytes_in(CXType type) { return std::max(clang_Type_getSizeOf(type), 0LL); }
 
-std::uint64_t first_bit_of(CXCursor field) { return clang_Cursor_getOffsetOfField(field); }
+/// Whether C leaves no choice of where it lies: after the one before it, at its type's alignment.
+bool is_ordinary(const Field& field, const Layout::Source& source) {
+  const CXType type = clang_getCursorType(source.field);
+  return !field.bits && clang_Cursor_hasAttrs(source.field) == 0 &&
+         bytes_in(type) == field.type.size() &&
+         clang_Type_getAlignOf(type) == field.type.alignment();
+}
 
 }  // namespace
 
@@ -52,8 +58,11 @@ std::string_view scalar_name(CXType type) {
     case CXType_Float: return "f32";
     case CXType_Double: return "f64";
     case CXType_LongDouble: return "c_longdouble";
-    case CXType_Enum:
-      return scalar_name(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(canonical(type))));
+    case CXType_Enum: {
+      const std::string_view name =
+          scalar_name(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(canonical(type))));
+      return name == "bool" ? "c_uchar" : name;  // Our enums are integers.
+    }
     default: return {};
   }
 }
@@ -122,7 +131,11 @@ Layout Layouts::draft(CXType record) {
     const auto storage = storage_of(type);
     const bool is_bits = clang_Cursor_isBitField(cursor) != 0;
     if (!storage && is_bits) continue;
-    Field field{.name = is_bits && name_of(cursor).empty() ? "_" : "named",
+    // Only an unnamed bit-field is hidden here, since its place does not matter.
+    const std::string name = name_of(cursor);
+    Field field{.name = is_bits && name.empty() ? "_"
+                        : name == "_"           ? ""
+                                                : name,
                 .type = storage ? storage->type : array_of(one_byte, bytes_in(type))};
     if (is_bits) field.bits = clang_getFieldDeclBitWidth(cursor);
     layout.contents.add(storage ? storage->contents : Contents{true, true, true});
@@ -143,7 +156,7 @@ bool Layouts::fits(Layout& layout, CXType record, bool packed) const {
     lay_out(target_, model);
   }
   const auto is_in_place = [](const Field& field, const Layout::Source& source) {
-    return field.is_hidden() || (field.offset * 8) + field.bit_offset == first_bit_of(source.field);
+    return field.is_hidden() || (field.offset * 8) + field.bit_offset == source.first_bit;
   };
   return model.alignment == alignment && model.size == bytes_in(record) &&
          std::ranges::equal(model.fields, layout.sources, is_in_place);
@@ -171,15 +184,51 @@ Layout Layouts::padded(const Layout& layout, CXType record) {
   };
   for (std::size_t index = 0; index < layout.sources.size(); ++index) {
     if (layout.model.fields[index].is_hidden()) continue;
-    pad_to(first_bit_of(layout.sources[index].field));
+    pad_to(layout.sources[index].first_bit);
     add(layout.model.fields[index], layout.sources[index]);
   }
   if (!fits(result, record, true)) pad_to(bytes_in(record) * 8);
   return result;
 }
 
+std::uint64_t Layouts::count_fields(CXType type) {
+  type = canonical(type);
+  if (type.kind != CXType_Record) return 0;
+  std::uint64_t& count = field_counts_[clang_getTypeDeclaration(type)];
+  if (count != 0) return count;
+  for (const CXCursor field : fields_of(type)) {
+    count =
+        std::min(count + 1 + count_fields(clang_getCursorType(field)), limits::compared_fields + 1);
+  }
+  return count;
+}
+
+bool Layouts::is_huge(CXType record) {
+  return fields_of(canonical(record)).size() * count_fields(record) > limits::compared_fields;
+}
+
+/// False for a huge struct whose offsets do not follow from its fields' types.
+bool Layouts::find_offsets(Layout& layout, CXType record) {
+  Struct& model = layout.model;
+  if (!is_huge(record)) {
+    for (Layout::Source& source : layout.sources)
+      source.first_bit = clang_Cursor_getOffsetOfField(source.field);
+    return true;
+  }
+  // `#pragma pack` is an attribute too.
+  if (clang_Cursor_hasAttrs(clang_getTypeDeclaration(record)) != 0 ||
+      !std::ranges::equal(model.fields, layout.sources, is_ordinary)) {
+    return false;
+  }
+  lay_out(target_, model);
+  for (std::size_t index = 0; index < model.fields.size(); ++index)
+    layout.sources[index].first_bit = model.fields[index].offset * 8;
+  return true;
+}
+
 std::unique_ptr<Layout> Layouts::choose(CXType record) {
   auto layout = std::make_unique<Layout>(draft(record));
+  if (!find_offsets(*layout, record)) return nullptr;
   if (fits(*layout, record, false) || fits(*layout, record, true)) {
     // AAPCS64 places an argument by its fields' alignment, and `align(n)` is the struct's.
     const auto has_attributes = [](const Layout::Source& source) {

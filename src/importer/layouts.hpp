@@ -28,6 +28,7 @@ struct Layout {
   struct Source {
     CXCursor field = clang_getNullCursor();  ///< Null for padding.
     bool is_bytes = false;                   ///< The language has no such type.
+    std::uint64_t first_bit = 0;             ///< Where C puts it.
   };
 
   Struct model;
@@ -48,16 +49,22 @@ class Layouts {
   [[nodiscard]] std::optional<Storage> storage_of(CXType type);
   /// Fails, with the reason, unless a call can pass or return it as C does.
   [[nodiscard]] Result<Contents> check_passable(CXType type);
+  /// Too large to ask for its offsets: libclang walks every field, nested ones too, for each.
+  [[nodiscard]] bool is_huge(CXType record);
 
  private:
   [[nodiscard]] Type array_of(Type element, std::uint64_t count);
   [[nodiscard]] Layout draft(CXType record);
+  [[nodiscard]] bool find_offsets(Layout& layout, CXType record);
+  /// With those of the structs directly inside it, and no further than just past the limit.
+  [[nodiscard]] std::uint64_t count_fields(CXType type);
   [[nodiscard]] bool fits(Layout& layout, CXType record, bool packed) const;
   [[nodiscard]] Layout padded(const Layout& layout, CXType record);
   [[nodiscard]] std::unique_ptr<Layout> choose(CXType record);
 
   Target target_;
   CursorMap<std::unique_ptr<Layout>> layouts_;
+  CursorMap<std::uint64_t> field_counts_;
   std::deque<Type> elements_;
   std::uint32_t depth_ = 0;
 };

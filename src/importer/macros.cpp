@@ -138,25 +138,39 @@ const std::vector<Token>& Macros::body_of(const std::string& name) {
   return macro.body.emplace(std::move(tokens));
 }
 
-bool Macros::can_be_tried(const std::string& name, std::uint32_t depth) {
+Macros::Expansion Macros::expansion_of(const std::string& name) {
   const auto found = macros_.find(name);
-  if (found == macros_.end()) return !spoils_probe(name);
-  std::optional<bool>& verdict = found->second.can_be_tried;
-  if (verdict || depth > limits::definition_depth) return verdict.value_or(false);
-  verdict = true;  // A macro's own name is not expanded again.
+  if (found == macros_.end()) return {.can_be_tried = !spoils_probe(name)};
+  std::optional<Expansion>& known = found->second.expansion;
+  if (known) return *known;
+  known = Expansion{};  // A macro's own name is not expanded again.
   const std::vector<Token>& body = body_of(name);
-  verdict = is_balanced(body) && std::ranges::all_of(body, [&](const Token& token) {
-              return can_be_tried(token.text, depth + 1);
-            });
-  return *verdict;
+  Expansion whole{.can_be_tried = is_balanced(body), .tokens = 0};
+  for (const Token& token : body) {
+    const Expansion part = expansion_of(token.text);
+    whole.can_be_tried &= part.can_be_tried;
+    whole.tokens = std::min(whole.tokens + part.tokens, limits::macro_tokens + 1);
+    whole.depth = std::max(whole.depth, part.depth + 1);
+  }
+  // One that comes to nothing still takes a step to expand.
+  whole.tokens = std::max<std::uint64_t>(whole.tokens, 1);
+  return known.emplace(whole);
 }
 
 Result<> Macros::evaluate(const Words& names, std::string source, const Request& request) {
   for (const std::string& name : names) {
-    values_.emplace(name, not_constant());
+    const Expansion expansion = expansion_of(name);
+    Result<std::string>& value = values_.emplace(name, not_constant()).first->second;
     source += text("#ifndef {1}\ntypedef int {0}{1};\n", probe_prefix, name);
-    if (can_be_tried(name, 0))
+    if (expansion.tokens > limits::macro_tokens) {
+      value = fail(ErrorKind::unsupported, "it expands past the limit of {} tokens",
+                   limits::macro_tokens);
+    } else if (expansion.depth > limits::definition_depth) {
+      value = fail(ErrorKind::unsupported, "its macros nest deeper than the limit of {}",
+                   limits::definition_depth);
+    } else if (expansion.can_be_tried) {
       source += text("#else\n__auto_type {0}{1} = {1};\n", probe_prefix, name);
+    }
     source += "#endif\n";
   }
   if (names.empty()) return {};

@@ -31,13 +31,19 @@ class Macros {
   [[nodiscard]] std::string as_written(const std::string& name);
 
  private:
+  /// What a name comes to, once the macros in it are replaced.
+  struct Expansion {
+    bool can_be_tried = true;
+    std::uint64_t tokens = 1;  ///< Counted no further than just past the limit.
+    std::uint32_t depth = 0;
+  };
   struct Macro {
     CXCursor definition;
     std::optional<std::vector<Token>> body;
-    std::optional<bool> can_be_tried;
+    std::optional<Expansion> expansion;
   };
 
-  [[nodiscard]] bool can_be_tried(const std::string& name, std::uint32_t depth);
+  [[nodiscard]] Expansion expansion_of(const std::string& name);
 
   const Unit& unit_;
   std::unordered_map<std::string, Macro> macros_;

@@ -78,8 +78,11 @@ void Sources::find_own(const Unit& unit, const std::vector<CXCursor>& inclusions
   std::unordered_multimap<CXFile, CXCursor> by_includer;
   std::vector<CXFile> pending;
   const auto add = [&](CXCursor inclusion) {
-    if (CXFile file = clang_getIncludedFile(inclusion); own_.insert(file).second)
-      pending.push_back(file);
+    // Each of a file's names has a `CXFile`, and its places all have that of the first.
+    CXFile named = clang_getIncludedFile(inclusion);
+    for (CXFile file : {named, Position::of(clang_getLocation(unit.get(), named, 1, 1)).file}) {
+      if (file != nullptr && own_.insert(file).second) pending.push_back(file);
+    }
   };
   for (const CXCursor inclusion : inclusions) {
     CXFile includer = Position::of(inclusion).file;

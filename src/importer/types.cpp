@@ -54,12 +54,33 @@ std::string Spelled::or_null() const {
 }
 
 std::string value_of_enumerator(CXCursor enumerator) {
-  const std::string_view type = scalar_name(clang_getCursorType(enumerator));
-  return type.starts_with("c_u") ? text("{}", clang_getEnumConstantDeclUnsignedValue(enumerator))
-                                 : text("{}", clang_getEnumConstantDeclValue(enumerator));
+  CXType type = canonical(clang_getCursorType(enumerator));
+  if (type.kind == CXType_Enum)
+    type = canonical(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)));
+  const bool is_unsigned = type.kind >= CXType_Bool && type.kind <= CXType_UInt128;
+  return is_unsigned ? text("{}", clang_getEnumConstantDeclUnsignedValue(enumerator))
+                     : text("{}", clang_getEnumConstantDeclValue(enumerator));
 }
 
 bool is_unnamed(CXCursor tag) { return !is_c_name(name_of(tag)); }
+
+Result<> check_typedef_chains(const std::vector<CXCursor>& declarations) {
+  CursorMap<std::uint32_t> lengths;
+  for (const CXCursor cursor : declarations) {
+    if (cursor.kind != CXCursor_TypedefDecl) continue;
+    CXType meaning = peeled(clang_getTypedefDeclUnderlyingType(cursor));
+    while (meaning.kind == CXType_ConstantArray)
+      meaning = peeled(clang_getArrayElementType(meaning));
+    const std::uint32_t length =
+        1 + (meaning.kind == CXType_Typedef ? lengths[clang_getTypeDeclaration(meaning)] : 0);
+    if (length > limits::nesting) {
+      return fail(ErrorKind::declaration, "{}: error: typedefs nest deeper than the limit of {}",
+                  Position::of(cursor).spelled(), limits::nesting);
+    }
+    lengths[cursor] = length;
+  }
+  return {};
+}
 
 Types::Types(Context& context) : context_(context) {
   for (const CXCursor cursor : context.sources.declarations()) {
@@ -246,24 +267,21 @@ std::string Types::counted_field_type(const Layout& layout, CXCursor field) {
   const CXType type = clang_getCursorType(field);
   const auto count = count_of(field);
   if (!count || context_.request.is_survey || layout.model.is_union ||
-      canonical(type).kind != CXType_Pointer || !is_usable_name(count->name)) {
+      canonical(type).kind != CXType_Pointer || !is_usable_name(count->name) ||
+      count->name == "_") {
     return {};
   }
-  for (std::size_t index = 0; index < layout.sources.size(); ++index) {
-    const Field& sibling = layout.model.fields[index];
-    if (name_of(layout.sources[index].field) != count->name || !sibling.type.is_integer() ||
-        sibling.bits) {
-      continue;
-    }
-    const std::string buffer = spell_buffer(type, count->is_bytes, true, count->name);
-    return buffer.empty() ? "" : text("{}{}?", buffer.starts_with('[') ? "ref " : "", buffer);
-  }
-  return {};
+  const auto is_its_count = [&](const Field& sibling) {
+    return sibling.name == count->name && sibling.type.is_integer() && !sibling.bits;
+  };
+  if (std::ranges::none_of(layout.model.fields, is_its_count)) return {};
+  const std::string buffer = spell_buffer(type, count->is_bytes, true, count->name);
+  return buffer.empty() ? "" : text("{}{}?", buffer.starts_with('[') ? "ref " : "", buffer);
 }
 
 std::string Types::field_type(const Layout& layout, std::size_t index) {
   const Field& field = layout.model.fields[index];
-  const auto& [cursor, is_bytes] = layout.sources[index];
+  const auto& [cursor, is_bytes, first_bit] = layout.sources[index];
   const std::string bits = field.bits ? text("bits({}) ", *field.bits) : "";
   const std::string bytes = field.bits ? "u8" : text("[u8; {}]", field.type.size());
   if (clang_Cursor_isNull(cursor) != 0 || is_bytes) return bits + bytes;
@@ -275,14 +293,19 @@ std::string Types::field_type(const Layout& layout, std::size_t index) {
 void Types::write_record(CXCursor tag, const std::string& name) {
   const Layout* layout = context_.layouts.of(clang_getCursorType(tag));
   if (layout == nullptr) {
-    if (clang_isCursorDefinition(tag) != 0)
+    if (context_.layouts.is_huge(clang_getCursorType(tag))) {
+      context_.skip(tag, text("its own fields times all its fields are past the limit of {}, so it "
+                              "is opaque",
+                              limits::compared_fields));
+    } else if (clang_isCursorDefinition(tag) != 0) {
       context_.skip(tag, "the language cannot lay out its fields, so it is opaque");
+    }
     return context_.add(tag, text("type {} = Unit  // opaque", name));
   }
   LocalNames names;
   std::string body;
   for (std::size_t index = 0; index < layout->sources.size(); ++index) {
-    const auto& [cursor, is_bytes] = layout->sources[index];
+    const auto& [cursor, is_bytes, first_bit] = layout->sources[index];
     const std::string c_name = name_of(cursor);
     // clang describes an anonymous member in words.
     const bool is_hidden = c_name.empty() || c_name.find(' ') != std::string::npos;

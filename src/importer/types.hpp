@@ -18,6 +18,9 @@ struct Spelled {
 /// Whether a struct, union or enum has neither a tag nor a typedef to name it.
 [[nodiscard]] bool is_unnamed(CXCursor tag);
 
+/// libclang walks a whole chain of typedefs for each question about one, so a long one is refused.
+[[nodiscard]] Result<> check_typedef_chains(const std::vector<CXCursor>& declarations);
+
 /// A failure's message is the reason for skipping whatever has that type.
 class Types {
  public:

@@ -28,5 +28,9 @@ constexpr std::uint64_t by_value_size = std::uint64_t{64} << 10;
 constexpr std::uint32_t use_depth = 32;
 /// In one line of a TOML file, and in all its long keys together.
 constexpr std::uint32_t toml_dots = 4096;
+/// In a header's macro, with those of the macros that it names.
+constexpr std::uint64_t macro_tokens = 1 << 14;
+/// A header's struct is compared with clang's up to this product of its own fields and all of them.
+constexpr std::uint64_t compared_fields = 1 << 24;
 
 }  // namespace isthmus::limits

@@ -10,6 +10,7 @@ isthmus_library(readers
     ffi/parser.cpp
     ffi/types.cpp
     header/component.cpp
+    header/exchange.cpp
     header/import.cpp
     header/options.cpp
     header/shim_library.cpp

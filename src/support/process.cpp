@@ -16,8 +16,6 @@
 namespace isthmus {
 namespace {
 
-constexpr std::size_t most_output = 65536;
-
 /// What is preloaded here, such as a sanitizer, is not meant for a tool.
 std::vector<std::string> tool_environment() {
   std::vector<std::string> settings{"LC_ALL=C"};
@@ -59,7 +57,7 @@ int spawn(pid_t& child, char* const* words, char* const* settings, int output) {
   return error;
 }
 
-std::string drain(const Descriptor& pipe) {
+std::string drain(const Descriptor& pipe, std::size_t most_output) {
   std::string output;
   std::array<char, 4096> chunk{};
   for (ssize_t count = 0; (count = read(pipe.number(), chunk.data(), chunk.size())) != 0;) {
@@ -71,7 +69,8 @@ std::string drain(const Descriptor& pipe) {
 
 }  // namespace
 
-Result<Finished> run_program(std::vector<std::string> words, ErrorKind kind) {
+Result<Finished> run_program(std::vector<std::string> words, ErrorKind kind,
+                             std::size_t most_output) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail(kind, "{}", system_cause());
   const Descriptor reading(ends[0]);
@@ -81,7 +80,7 @@ Result<Finished> run_program(std::vector<std::string> words, ErrorKind kind) {
   errno = spawn(child, c_strings(words).data(), c_strings(settings).data(), writing.number());
   if (errno != 0) return fail(kind, "{}", system_cause());
   writing.close();
-  std::string output = drain(reading);
+  std::string output = drain(reading, most_output);
   // Where the host ignores SIGCHLD the status is lost, and callers judge by what the tool made.
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {

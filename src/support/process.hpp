@@ -15,6 +15,7 @@ struct Finished {
 
 /// Finds `words[0]` on `PATH`, and runs it to its end with no input, in the C locale. Fails with
 /// `kind`, and the cause alone, if it cannot be started.
-[[nodiscard]] Result<Finished> run_program(std::vector<std::string> words, ErrorKind kind);
+[[nodiscard]] Result<Finished> run_program(std::vector<std::string> words, ErrorKind kind,
+                                           std::size_t most_output = 65536);
 
 }  // namespace isthmus

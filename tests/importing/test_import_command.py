@@ -166,6 +166,26 @@ def test_overloaded_and_unprototyped_functions_are_not_guessed_at(imports):
     assert "// skipped f: several functions have this name" in finished.stdout
 
 
+def test_a_name_may_have_a_dollar_sign(imports):
+    lib = isthmus.declare(output_of(imports("enum { SYS$OK = 1 }; int lib$stop(int code$);")))
+    assert getattr(lib, "SYS$OK") == 1 and "lib$stop" in dir(lib)
+
+
+def test_an_enum_may_have_any_integer_type(imports):
+    source = "enum truth : _Bool { YES = 1 }; enum letter : char { HIGH = 200 };"
+    written = output_of(imports(source, "--target", "aarch64-linux"))
+    assert "YES = 1," in written and "HIGH = 200," in written
+
+
+def test_a_header_is_taken_though_another_has_included_it_by_a_second_name(tmp_path):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include" / "form.h").write_text("#include <curses.h>")
+    (tmp_path / "include" / "curses.h").write_text("#pragma once\nint beep(void);")
+    (tmp_path / "include" / "ncurses.h").symlink_to("curses.h")
+    finished = cli("import", "form.h", "ncurses.h", C_INCLUDE_PATH=tmp_path / "include")
+    assert declarations(finished) == ["extern fn beep() -> c_int blocking"]
+
+
 def test_the_host_keeps_its_signal_handlers():
     script = """if True:
         import isthmus
@@ -196,14 +216,16 @@ def test_without_the_importer_the_rest_works_and_it_says_what_to_install(tmp_pat
     alone = shutil.copy(BUILD / "bin" / "isthmus", tmp_path / "bin")
     (tmp_path / "abs.ffi").write_text("// @header: stdlib.h\nextern fn abs(x: c_int) -> c_int")
     assert "libclang" not in output_of(run(["readelf", "-d", alone], preload=False))
-    module = (BUILD / "lib" / "isthmus" / "importer.so").read_bytes()
+    module = (BUILD / "lib" / "isthmus" / "isthmus-importer").read_bytes()
     for contents, cause in [
-        (None, "there is no importer.so in"),
-        (b"damaged", "the importer, and that does not load"),
+        (None, "there is no isthmus-importer in"),
+        (b"damaged", "isthmus-importer does not start"),
+        (b"#!/bin/sh\nprintf '\\000other\\000'", "belongs to another version"),
         (module.replace(b"libclang", b"libclank"), "install libclang-19-dev"),
     ]:
         if contents:
-            (tmp_path / "bin" / "importer.so").write_bytes(contents)
+            (tmp_path / "bin" / "isthmus-importer").write_bytes(contents)
+            (tmp_path / "bin" / "isthmus-importer").chmod(0o755)
         refused = run([alone, "import", "zlib.h"], preload=False)
         assert refused.returncode == 1 and cause in refused.stderr
         assert ("libclang" in refused.stderr) == ("libclang" in cause)

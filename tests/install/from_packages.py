@@ -112,7 +112,7 @@ def check_bare_machine(package, folder, *command):
         for name in needed_by(file)
         if not ON_EVERY_MACHINE.fullmatch(name) and not (file.parent / name).exists()
     }
-    assert sorted(further) == ["importer.so", "libhttp.so"]
+    assert sorted(further) == ["isthmus-importer", "libhttp.so"]
     for file, name in further.values():
         # A name that no library has stands in for a machine that lacks it.
         file.write_bytes(file.read_bytes().replace(name.encode(), name[:-1].encode() + b"X"))

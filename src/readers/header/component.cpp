@@ -1,50 +1,69 @@
 #include "readers/header/component.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
+#include <limits>
 
 #include "link/pkg_config.hpp"
+#include "readers/header/exchange.hpp"
 #include "readers/locate.hpp"
+#include "support/process.hpp"
 
 namespace isthmus::header {
 namespace {
 
-Result<Importer> load_importer() {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  const fs::path module = installed_part("importer.so");
-  const auto missing = [](std::string_view cause, std::string_view help) {
-    return fail(ErrorKind::unsupported,
-                "reading a C header needs {}\nhelp: {}; `.ffi` files work without it", cause, help);
-  };
-  if (!fs::exists(module, ignored)) {
+Failure lacking(std::string_view cause, std::string_view help) {
+  return fail(ErrorKind::unsupported,
+              "reading a C header needs {}\nhelp: {}; `.ffi` files work without it", cause, help);
+}
+
+Result<std::string> find_importer() {
+  const std::filesystem::path program = installed_part("isthmus-importer");
+  if (std::error_code ignored; std::filesystem::exists(program, ignored)) return program.string();
 #if defined(ISTHMUS_IMPORTER_IS_OFF)
-    return missing("the importer, and this Isthmus was built without it",
-                   "build Isthmus again with -DISTHMUS_IMPORTER=ON");
+  return lacking("the importer, and this Isthmus was built without it",
+                 "build Isthmus again with -DISTHMUS_IMPORTER=ON");
 #elif defined(ISTHMUS_LIBCLANG_IS_ABSENT)
-    return missing("libclang, and this Isthmus was built without it",
-                   "install libclang-19-dev, and build Isthmus again");
+  return lacking("libclang, and this Isthmus was built without it",
+                 "install libclang-19-dev, and build Isthmus again");
 #else
-    return missing(text("the importer, and there is no importer.so in {} or {}",
-                        installation_folder().native(), module.parent_path().native()),
-                   "install Isthmus again, or copy that file along with it");
+  return lacking(text("the importer, and there is no isthmus-importer in {} or {}",
+                      installation_folder().native(), program.parent_path().native()),
+                 "install Isthmus again, or copy that file along with it");
 #endif
+}
+
+/// `printed` is what the importer said as it ended.
+Failure stopped_early(const Request& request, const std::string& printed) {
+  const std::string& header = request.includes.front();
+  if (printed.find("out of memory") != std::string::npos ||
+      printed.find("bad_alloc") != std::string::npos) {
+    return fail(ErrorKind::memory, "{}: error: clang ran out of memory on it", header);
   }
-  void* handle = dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  if (handle == nullptr) {
-    // The loader's message starts with the file that is at fault.
-    const std::string cause = dlerror();
-    if (cause.starts_with(module.native()))
-      return missing("the importer, and that does not load: " + cause, "install Isthmus again");
-    return missing("libclang, and that does not load: " + cause, "install libclang-19-dev");
+  return fail(ErrorKind::declaration,
+              "{}: error: clang stopped before it had read this header{}{}\nhelp: it does so on "
+              "code that nests thousands of levels deep; if that is a macro, leave it out with {}",
+              header, printed.empty() ? "" : ":\n", printed, request.option("exclude"));
+}
+
+Result<Imported> read_answer(const Finished& finished, const std::string& program,
+                             const Request& request) {
+  const Words parts = split(finished.output, '\0');
+  if (parts.size() < 3) {
+    // Only the loader can have printed anything so early.
+    if (parts[0].empty())
+      return lacking(text("the importer, and {} does not start", program), "install Isthmus again");
+    return lacking("libclang, and that does not load: " + parts[0], "install libclang-19-dev");
   }
-  const auto entry = reinterpret_cast<Importer (*)(const char*)>(dlsym(handle, importer_entry));
-  if (const Importer importer = entry != nullptr ? entry(ISTHMUS_VERSION) : nullptr)
-    return importer;
-  return missing(
-      text("the importer, and {} belongs to another version of Isthmus", module.native()),
-      "install Isthmus again");
+  if (parts[1] != ISTHMUS_VERSION) {
+    return lacking(text("the importer, and {} belongs to another version of Isthmus", program),
+                   "install Isthmus again");
+  }
+  // The last part has no NUL after it, so it is never the answer's.
+  if (parts.size() > 3 && finished.has_succeeded) {
+    if (auto answer = answer_in({parts.begin() + 3, parts.end() - 1})) return std::move(*answer);
+  }
+  constexpr std::size_t most_shown = 4000;
+  return stopped_early(request, parts.back().substr(0, most_shown));
 }
 
 /// Only the folders and the definitions. A package's folders are the system's, so that the headers
@@ -96,11 +115,20 @@ Result<Request> make_request(const Words& headers, const std::filesystem::path& 
 }
 
 Result<Imported> run_importer(const Request& request) {
-  return load_importer().and_then([&](Importer importer) {
-    Result<Imported> result;
-    importer(request, result);
-    return result;
-  });
+  auto program = find_importer();
+  if (!program) return failure_of(program);
+  Words words = words_of(request);
+  for (const std::string& word : words) {
+    if (word.find('\0') != std::string::npos)
+      return fail(ErrorKind::value, "{} cannot hold a NUL", string_literal(word));
+  }
+  words.insert(words.begin(), {*program, ISTHMUS_VERSION});
+  const auto finished = run_program(std::move(words), ErrorKind::unsupported,
+                                    std::numeric_limits<std::size_t>::max());
+  if (finished) return read_answer(*finished, *program, request);
+  return lacking(
+      text("the importer, and {} does not start: {}", *program, finished.error().message),
+      "install Isthmus again");
 }
 
 }  // namespace isthmus::header

@@ -1,4 +1,5 @@
-// The way to the importer, which is loaded when a header is first read.
+// The way to the importer, which runs as a process of its own: clang can overflow its stack or
+// abort, and takes over signal handlers.
 #pragma once
 
 #include <filesystem>

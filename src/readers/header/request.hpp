@@ -1,4 +1,4 @@
-// What passes between the engine and the importer, which is built with it and loaded on demand.
+// What passes between the engine and the importer, a program that is built with it.
 #pragma once
 
 #include <cstddef>
@@ -64,10 +64,5 @@ struct Imported {
   std::string shim_source;  ///< C, or empty if nothing needs a shim.
   Words files;              ///< Every header that was read.
 };
-
-using Importer = void (*)(const Request& request, Result<Imported>& result);
-
-/// The importer's one symbol: `Importer (const char *version)`, which is null for another version.
-constexpr const char* importer_entry = "isthmus_importer";
 
 }  // namespace isthmus::header
