@@ -40,10 +40,6 @@ PyTypeObject* binding_type = nullptr;
 
 Binding& binding_of(PyObject* self) { return *reinterpret_cast<Binding*>(self); }
 
-Host::Arguments arguments_of(PyObject* const* arguments, std::size_t flagged_count) {
-  return {arguments, static_cast<std::size_t>(PyVectorcall_NARGS(flagged_count))};
-}
-
 std::string parameter_name(const Parameter& parameter, std::size_t position) {
   return parameter.name == "_" ? text("_{}", position + 1) : python_name(parameter.name);
 }
@@ -86,6 +82,8 @@ Result<> place_keywords(const Plan& plan, Host::Arguments given, PyObject* keywo
                                                PyObject* keywords) {
   return guarded([&] {
     const Binding& binding = binding_of(self);
+    if (PyTuple_GET_SIZE(keywords) == 0)
+      return binding.entry(self, given.items, given.size(), nullptr);
     const std::size_t count = binding.plan->visible;
     Scratch scratch;
     auto* placed =
@@ -95,43 +93,45 @@ Result<> place_keywords(const Plan& plan, Host::Arguments given, PyObject* keywo
   });
 }
 
+/// `call` gets the arguments by position.
+template <PyObject* (*call)(const Binding&, Host::Arguments)>
+[[gnu::always_inline]] inline PyObject* entry_to(PyObject* self, PyObject* const* items,
+                                                 std::size_t flagged_count, PyObject* keywords) {
+  const Host::Arguments arguments{items,
+                                  static_cast<std::size_t>(PyVectorcall_NARGS(flagged_count))};
+  if (keywords != nullptr) [[unlikely]]
+    return call_with_keywords(self, arguments, keywords);
+  return call(binding_of(self), arguments);
+}
+
 template <Tier tier, Yield yield, OpShape shape>
 struct FastEntry {
+  [[gnu::always_inline]] static PyObject* run(const Binding& binding, Host::Arguments arguments) {
+    return FastTier<Host, tier, yield, shape>::call({}, *binding.plan, arguments);
+  }
   static PyObject* call(PyObject* self, PyObject* const* items, std::size_t count,
                         PyObject* keywords) {
-    const Host::Arguments arguments = arguments_of(items, count);
-    if (keywords != nullptr) [[unlikely]]
-      return call_with_keywords(self, arguments, keywords);
-    return FastTier<Host, tier, yield, shape>::call({}, *binding_of(self).plan, arguments);
+    return entry_to<run>(self, items, count, keywords);
   }
 };
 
-PyObject* encoded_entry(PyObject* self, PyObject* const* items, std::size_t count,
-                        PyObject* keywords) {
-  const Host::Arguments arguments = arguments_of(items, count);
-  if (keywords != nullptr) return call_with_keywords(self, arguments, keywords);
-  return EncodedTier<Host>::call({}, *binding_of(self).plan, arguments);
+PyObject* run_encoded(const Binding& binding, Host::Arguments arguments) {
+  return EncodedTier<Host>::call({}, *binding.plan, arguments);
 }
 
-PyObject* copying_entry(PyObject* self, PyObject* const* items, std::size_t count,
-                        PyObject* keywords) {
-  const Host::Arguments arguments = arguments_of(items, count);
-  if (keywords != nullptr) return call_with_keywords(self, arguments, keywords);
+PyObject* run_copying(const Binding& binding, Host::Arguments arguments) {
   Host host;
-  return call_by_copying(host, *binding_of(self).plan, arguments);
+  return call_by_copying(host, *binding.plan, arguments);
 }
 
-PyObject* general_entry(PyObject* self, PyObject* const* items, std::size_t count,
-                        PyObject* keywords) {
-  const Host::Arguments arguments = arguments_of(items, count);
-  if (keywords != nullptr) return call_with_keywords(self, arguments, keywords);
-  return Host::call_generally({}, *binding_of(self).plan, binding_of(self).address, arguments);
+PyObject* run_general(const Binding& binding, Host::Arguments arguments) {
+  return Host::call_generally({}, *binding.plan, binding.address, arguments);
 }
 
 Entry entry_for(const Plan& plan) {
   if (plan.tier != Tier::general) return shaped_entry<FastEntry>(plan);
-  if (plan.has_copying_tier) return copying_entry;
-  return plan.has_encoded_tier ? encoded_entry : general_entry;
+  if (plan.has_copying_tier) return entry_to<run_copying>;
+  return plan.has_encoded_tier ? entry_to<run_encoded> : entry_to<run_general>;
 }
 
 void set_entry(Binding& binding, Entry entry) {
@@ -269,7 +269,7 @@ Ref new_callable(const Plan& plan, void* address) {
   binding.plan = &plan;
   binding.address = address;
   binding.definition.ml_doc = plan.name.c_str();
-  set_entry(binding, general_entry);
+  set_entry(binding, entry_to<run_general>);
   return Ref(PyCFunction_New(&binding.definition, self));
 }
 

@@ -1,5 +1,6 @@
 """A declared function behaves as a Python function does."""
 
+import ctypes
 import decimal
 import enum
 import fractions
@@ -318,3 +319,14 @@ def test_large_out_bytes_are_ordinary_bytes(declare):
     assert type(first) is bytes
     assert first is not second
     assert {expected: True}[first]
+
+
+def test_an_empty_tuple_of_keywords_is_no_keywords():
+    """The vectorcall protocol allows one, and compiled callers pass it."""
+    libc = isthmus.declare("unsafe extern fn snprintf(to: *u8, n: usize, f: string, ...) -> c_int")
+    given = (None, 0, "%d", "c_int", 12345)
+    items = (ctypes.py_object * len(given))(*given)
+    vectorcall = ctypes.PYFUNCTYPE(
+        ctypes.py_object, ctypes.py_object, ctypes.c_void_p, ctypes.c_size_t, ctypes.py_object
+    )(("PyObject_Vectorcall", ctypes.pythonapi))
+    assert vectorcall(libc.unsafe.snprintf, items, len(given), ()) == 5
