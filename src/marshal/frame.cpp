@@ -254,7 +254,10 @@ Error Frame::status_error() {
   const bool is_stated = success.code != nullptr && evaluate(*success.code, *this, code);
   if (is_stated) error.code = static_cast<std::int64_t>(code.integer);
   const bool is_errno = success.from_errno && !is_stated;
-  std::string reason = success.from_errno ? std::generic_category().message(error_number) : "";
+  std::string reason;
+  if (success.from_errno)
+    reason =
+        error_number != 0 ? std::generic_category().message(error_number) : "no cause was given";
   if (Operand message; success.message != nullptr && evaluate(*success.message, *this, message) &&
                        message.is_true()) {
     reason = as_utf8(message.as_text());

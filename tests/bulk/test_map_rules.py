@@ -225,7 +225,7 @@ def test_a_failed_status_names_its_index_and_stores_nothing_from_there(lib):
 def test_errno_is_that_of_the_element(lib):
     error = failure(isthmus.StatusError, "No such file", lib.descriptor, [1, 2, -1])
     assert (error.index, error.code) == (2, errno.ENOENT)
-    assert failure(isthmus.StatusError, "errno 0", lib.descriptor, [1, 0]).index == 1
+    assert failure(isthmus.StatusError, "errno 0: no cause", lib.descriptor, [1, 0]).index == 1
 
 
 @pytest.mark.parametrize(
