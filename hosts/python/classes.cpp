@@ -11,8 +11,8 @@
 #include "model/spelling.hpp"
 #include "python/functions.hpp"
 #include "python/host.hpp"
-#include "python/names.hpp"
 #include "python/pickling.hpp"
+#include "support/python_names.hpp"
 
 namespace isthmus::python {
 namespace {

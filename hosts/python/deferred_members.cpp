@@ -7,7 +7,7 @@
 #include "python/functions.hpp"
 #include "python/library.hpp"
 #include "python/manifests.hpp"
-#include "python/names.hpp"
+#include "support/python_names.hpp"
 
 namespace isthmus::python {
 namespace {

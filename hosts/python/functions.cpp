@@ -10,8 +10,8 @@
 #include "marshal/fast_encoded.hpp"
 #include "model/spelling.hpp"
 #include "python/host.hpp"
-#include "python/names.hpp"
 #include "python/pickling.hpp"
+#include "support/python_names.hpp"
 
 namespace isthmus::python {
 namespace {

@@ -7,10 +7,10 @@
 #include "python/deferred_members.hpp"
 #include "python/functions.hpp"
 #include "python/host.hpp"
-#include "python/names.hpp"
 #include "python/packs.hpp"
 #include "python/pickling.hpp"
 #include "python/types.hpp"
+#include "support/python_names.hpp"
 
 namespace isthmus::python {
 namespace {

@@ -5,8 +5,8 @@
 #include "model/spelling.hpp"
 #include "python/classes.hpp"
 #include "python/host.hpp"
-#include "python/names.hpp"
 #include "python/pickling.hpp"
+#include "support/python_names.hpp"
 
 namespace isthmus::python {
 namespace {

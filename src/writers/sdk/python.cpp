@@ -2,16 +2,14 @@
 #include <algorithm>
 
 #include "support/json.hpp"
+#include "support/python_names.hpp"
 #include "writers/sdk/surface.hpp"
 #include "writers/sdk/type_speller.hpp"
 
 namespace isthmus::sdk {
 namespace {
 
-constexpr std::string_view python_keywords =
-    "False None True and as assert async await break class continue def del elif else except "
-    "finally for from global if import in is lambda nonlocal not or pass raise return try while "
-    "with yield";
+using python::python_name;
 
 /// The standard library comes before an installed package.
 constexpr std::string_view python_modules =
@@ -140,11 +138,6 @@ def build_wheel(
     return tagged.name
 )py";
 
-/// As the host spells it.
-std::string attribute_name(const std::string& name) {
-  return is_among(name, python_keywords) ? name + "_" : name;
-}
-
 std::string docstring(std::string_view comment, std::string_view indent) {
   std::vector<std::string> lines = comment_lines(comment);
   for (std::string& line : lines) {
@@ -204,7 +197,7 @@ class PythonStub final : TypeSpeller {
   };
 
   void reserve_declared_names() {
-    const auto reserve = [&](const std::string& name) { names_.reserve(attribute_name(name)); };
+    const auto reserve = [&](const std::string& name) { names_.reserve(python_name(name)); };
     for (const Class& each : surface_.classes) {
       for (const Member& member : each.members) reserve(member.field->name);
       for (const Method* method : each.methods) reserve(std::string(method->member_name()));
@@ -220,7 +213,7 @@ class PythonStub final : TypeSpeller {
 
   void name_classes() {
     for (const Class& each : surface_.classes) {
-      const std::string name = attribute_name(each.declaration->public_name);
+      const std::string name = python_name(each.declaration->public_name);
       if (surface_.shows(*each.declaration) && is_plain_name(name) && !names_.has(name))
         class_names[each.declaration] = name;
       if (each.declaration->manifest == &surface_.manifest) names_.reserve(name);
@@ -309,7 +302,7 @@ class PythonStub final : TypeSpeller {
 
   /// Empty for one that only `getattr` reaches.
   std::string claim(const std::string& declared, Scope& scope) {
-    const std::string name = attribute_name(declared);
+    const std::string name = python_name(declared);
     if (is_plain_name(name) && !scope.names.has(name)) return scope.names.take(name);
     body_.line("{}# {} cannot be spelled here; use getattr.", scope.indent, quote_json(declared));
     return "";
@@ -322,7 +315,7 @@ class PythonStub final : TypeSpeller {
     std::vector<std::string> parameters;
     std::size_t positional = 0;
     for (const auto& [declared, type] : callable.arguments) {
-      const std::string wanted = attribute_name(declared);
+      const std::string wanted = python_name(declared);
       const std::string name = names.take(wanted);
       parameters.push_back(text("{}: {}{}", name, type, default_value));
       if (name != wanted || declared == "_" || name.starts_with("__"))
@@ -407,7 +400,7 @@ class PythonStub final : TypeSpeller {
     const Callable convert = converter(*named.type);
     body_.line("\nclass {}({}):\n    def __call__(self, value: {}, /) -> {}: ...", own_class,
                engine("Type"), convert.arguments[0].type, convert.results[0]);
-    Scope scope{"    ", NamePool(python_keywords)};
+    Scope scope{"    ", NamePool()};
     for (const Constant* member : enum_members(*named.type))
       write_attribute(member->public_name, final_of(read(*member)), member->doc, scope);
     return final_of(own_class);
@@ -421,7 +414,7 @@ class PythonStub final : TypeSpeller {
       annotations.push_back(annotation_of(named));
       const auto own = class_names.find(&declared);
       const bool is_written =
-          own != class_names.end() && own->second == attribute_name(declared.public_name);
+          own != class_names.end() && own->second == python_name(declared.public_name);
       if (!surface_.shows(declared) || is_written) continue;
       body_.add("\n");
       write_attribute(declared.public_name, annotations.back(), declared.doc, module);
@@ -451,7 +444,7 @@ class PythonStub final : TypeSpeller {
 };
 
 bool is_reserved_in_python(std::string_view module) {
-  return is_among(module, python_keywords) || is_among(module, python_modules);
+  return python::is_keyword(module) || is_among(module, python_modules);
 }
 
 Files write_python(const Sdk& sdk) {

@@ -1,4 +1,4 @@
-// Declared names as Python can spell them.
+// Declared names as Python can spell them, for the host and for the stubs that describe it.
 #pragma once
 
 #include <algorithm>
@@ -8,12 +8,13 @@
 
 namespace isthmus::python {
 
+inline constexpr auto keywords = std::to_array<std::string_view>(
+    {"False", "None",     "True",  "and",    "as",   "assert", "async",  "await",    "break",
+     "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
+     "from",  "global",   "if",    "import", "in",   "is",     "lambda", "nonlocal", "not",
+     "or",    "pass",     "raise", "return", "try",  "while",  "with",   "yield"});
+
 [[nodiscard]] inline bool is_keyword(std::string_view name) {
-  static constexpr auto keywords = std::to_array<std::string_view>(
-      {"False", "None",     "True",  "and",    "as",   "assert", "async",  "await",    "break",
-       "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
-       "from",  "global",   "if",    "import", "in",   "is",     "lambda", "nonlocal", "not",
-       "or",    "pass",     "raise", "return", "try",  "while",  "with",   "yield"});
   return std::ranges::binary_search(keywords, name);
 }
 
