@@ -12,10 +12,10 @@ from time import perf_counter
 import lua_calls
 import lua_peers
 from call_tables import call_lines
-from manifest_workload import CLI
 from report import Selection, print_table
 from rows import ROWS
 from timing import Pace
+from toolchain import CC, CLI
 
 HERE = Path(__file__).parent
 PROCESSES = 16
@@ -38,10 +38,10 @@ def _output_of(*words: object, given: str | None = None) -> str:
     return subprocess.check_output([str(word) for word in words], input=given, text=True)
 
 
-def _extern_calls(selection: Selection, built: Path, folder: Path) -> bool:
+def _extern_calls(selection: Selection, built: Path, folder: Path) -> None:
     rows = selection.rows(row for row in ROWS if row.name in EXTERN_ROWS)
     if not rows:
-        return False
+        return
     program = folder / "calls"
     _output_of(CLI, "build", lua_calls.SCRIPT, built / "subject.ffi", "-o", program)
     peers: dict[str, list[object]] = {"JIT": [CLI, "run", lua_calls.SCRIPT], "built": [program]}
@@ -59,18 +59,17 @@ def _extern_calls(selection: Selection, built: Path, folder: Path) -> bool:
         if line[0].strip("*") not in {row.group for row in rows}
     ]
     print_table("Extern calls in a built program", lines, note)
-    return True
 
 
-def _exported_calls(selection: Selection, _built: Path, folder: Path) -> bool:
+def _exported_calls(selection: Selection, _built: Path, folder: Path) -> None:
     if not selection.has_row("exports"):
-        return False
+        return
     source, archive, program = HERE / "built", folder / "libcalc.a", folder / "exports"
     script = source / "calc.lua"
     _output_of(CLI, "build", script, source / "calc.ffi", "--target", "linux-lib", "-o", archive)
     flags = ["-O2", f"-I{folder}", *_output_of("pkg-config", "--cflags", "lua5.4").split()]
     inputs = [source / "exports.c", source / "glue.c", archive, "-l:liblua5.4.a", "-lm"]
-    _output_of(os.environ.get("CC", "cc"), *flags, *inputs, "-o", program)
+    _output_of(CC, *flags, *inputs, "-o", program)
     times: dict[str, list[float]] = {}
     for _ in range(selection.rounds(PROCESSES)):
         for line in _output_of(program, script, EXPORT_ROUNDS).splitlines():
@@ -82,7 +81,6 @@ def _exported_calls(selection: Selection, _built: Path, folder: Path) -> bool:
         lines.append([name, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}"])
     note = "The glue checks the result's type, but no range, thread, NUL or encoding."
     print_table("Exported calls of an app library", lines, note)
-    return True
 
 
 def _time_process(words: list[str]) -> float:
@@ -95,9 +93,9 @@ def _time_process(words: list[str]) -> float:
     return perf_counter() - start
 
 
-def _starting(selection: Selection, built: Path, folder: Path) -> bool:
+def _starting(selection: Selection, built: Path, folder: Path) -> None:
     if not selection.has_row("start"):
-        return False
+        return
     commands = []
     for at, use in enumerate(STARTING_SCRIPTS.values()):
         script, program = folder / f"start{at}.lua", folder / f"start{at}"
@@ -115,13 +113,11 @@ def _starting(selection: Selection, built: Path, folder: Path) -> bool:
         lines.append([name, f"{ours:.0f}", f"{stock:.0f}", *ratios])
     note = "From spawning to exit; medians. Stock `lua` runs the same script, with the Lua module."
     print_table("Starting", lines, note)
-    return True
 
 
-def run(selection: Selection, built: Path) -> bool:
+def run(selection: Selection, built: Path) -> None:
     if selection.peer_words:
-        return False
+        return
     with tempfile.TemporaryDirectory() as folder:
-        tables = (_extern_calls, _exported_calls, _starting)
-        ran = [table(selection, built, Path(folder)) for table in tables]
-    return any(ran)
+        for table in (_extern_calls, _exported_calls, _starting):
+            table(selection, built, Path(folder))

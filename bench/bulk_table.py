@@ -4,7 +4,6 @@ Each host's program in bulk/ takes a function's name, its two parameters' types,
 elements, repeats and rounds, and then the ways that take turns. It prints their best rounds, in ns.
 """
 
-import os
 import shutil
 import subprocess
 import sys
@@ -14,11 +13,12 @@ from tempfile import TemporaryDirectory
 
 from report import Selection, print_table
 from targets import Target
+from toolchain import CC, NODE, WITH_C_API
 
 HERE = Path(__file__).parent / "bulk"
 HOSTS = {
     "Python": [sys.executable, str(HERE / "host.py")],
-    "Node": ["node", str(HERE / "host.js")],
+    "Node": [NODE, str(HERE / "host.js")],
     "Lua": ["lua5.4", str(HERE / "host.lua")],
     "C API": ["./host"],
 }
@@ -41,12 +41,10 @@ API's makes checked calls."""
 
 
 def _build(folder: str) -> None:
-    library = Path(os.environ["ISTHMUS_BUILD"]).resolve() / "lib"
     subject = ["-shared", "-fPIC", HERE / "subject.c", "-lm", "-o", "libbulk_subject.so"]
-    host = [HERE / "host.c", f"-I{HERE.parent.parent / 'include'}", "-o", "host"]
-    host += [f"-L{library}", "-listhmus", "-Xlinker", f"-rpath={library}"]
+    host = [HERE / "host.c", *WITH_C_API, "-o", "host"]
     for words in subject, host:
-        command = [os.environ.get("CC", "gcc"), "-O2", "-fno-plt", *map(str, words)]
+        command = [CC, "-O2", "-fno-plt", *map(str, words)]
         subprocess.run(command, cwd=folder, check=True)
     shutil.copy(HERE / "subject.ffi", folder)
 
@@ -84,13 +82,12 @@ def _print_few(selection: Selection, folder: str, cases: Sequence[tuple[str, str
     Target("map", measure, ">", 1, True).record(ratios)
 
 
-def run(selection: Selection, _built: Path) -> bool:
+def run(selection: Selection, _built: Path) -> None:
     cases = [(host, row) for host in HOSTS for row in ROWS if selection.has_row("bulk", host, row)]
     if not cases or not selection.peers(["Isthmus"]):
-        return False
+        return
     with TemporaryDirectory() as folder:
         _build(folder)
         _print_many(selection, folder, cases)
         if few := [(host, row) for host, row in cases if row in FEW_ROWS]:
             _print_few(selection, folder, few)
-    return True

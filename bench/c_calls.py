@@ -1,12 +1,12 @@
 """Times ways that are written for the C API, in a program that c/checked.hpp completes."""
 
-import os
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from timing import Pace
+from toolchain import CXX, WITH_C_API
 from ways import Way, quoted
 
 HERE = Path(__file__).parent
@@ -30,11 +30,9 @@ def time_ways(built: Path, pace: Pace, rows: Sequence[Sequence[Way]]) -> list[fl
           pace = {{{pace.burst_ns}, {pace.rounds}, {pace.seconds}, {pace.threads}}};
           {calls}
         }}"""
-    library = Path(os.environ["ISTHMUS_BUILD"]) / "lib"
-    flags = ["-std=c++20", "-O1", "-fno-plt", f"-I{HERE / 'c'}", f"-I{HERE.parent / 'include'}"]
-    linked = [f"-L{library}", "-listhmus", "-Xlinker", f"-rpath={library}"]
+    flags = ["-std=c++20", "-O1", "-fno-plt", f"-I{HERE / 'c'}"]
     with TemporaryDirectory() as folder:
         program = f"{folder}/checked"
-        command = [os.environ.get("CXX", "g++"), *flags, "-xc++", "-", *linked, "-o", program]
+        command = [CXX, *flags, "-xc++", "-", *WITH_C_API, "-o", program]
         subprocess.run(command, input=source, text=True, check=True)
         return list(map(float, subprocess.check_output([program], cwd=built).split()))

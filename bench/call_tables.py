@@ -82,14 +82,13 @@ def _record(host: Host, times: Times) -> None:
         }
 
 
-def run(host: Host, selection: Selection, built: Path) -> bool:
+def run(host: Host, selection: Selection, built: Path) -> None:
     times = host.measure_with_reference(selection, built, selection.rows(ROWS))
     if not times:
-        return False
+        return
     _record(host, times)
     lines = call_lines(times, host.peer_names())
     print_table(f"Calls: {host.name}", lines, host.versions() + ".")
-    return True
 
 
 TABLES = {host.name.lower(): partial(run, host) for host in SCRIPTED} | {

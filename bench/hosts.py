@@ -19,6 +19,7 @@ import python_peers
 from report import Selection
 from rows import Row
 from timing import Pace, Timer
+from toolchain import BUN
 from ways import Peer
 
 # By row, and then by the name of each peer that can make it: ns for each crossing.
@@ -96,9 +97,9 @@ NODE = Host(
     lambda: (
         f"Node.js {node_calls.evaluate('process.versions.node')},"
         f" koffi {node_calls.evaluate('require(`koffi`).version')},"
-        f" Bun {first_words(node_calls.BUN, '--version')}"
+        f" Bun {first_words(BUN, '--version')}"
     ),
-    (node_peers.BUN, partial(node_calls.time_ways, program=[node_calls.BUN])),
+    (node_peers.BUN, partial(node_calls.time_ways, program=[BUN])),
 )
 LUA = Host(
     "Lua",

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 from time import perf_counter
 
-from manifest_workload import CLI
 from report import Selection, print_table
+from toolchain import CC, CLI
 
 HEADERS = {"sqlite3.h": "sqlite3", "openssl/evp.h": "crypto"}
 ROUNDS = 9
@@ -36,7 +36,7 @@ def _time_imports(folder: Path, rounds: int) -> None:
 def as_cffi_takes_it(imported: str, folder: Path) -> str:
     """The preprocessed header, less what the import skips, with the import's integer constants."""
     (folder / "stdarg.h").write_text("")
-    command = ["cc", "-E", "-P", f"-I{folder}", "-xc", "-"]
+    command = [CC, "-E", "-P", f"-I{folder}", "-xc", "-"]
     source = subprocess.check_output(command, input="#include <sqlite3.h>", text=True)
     for name in re.findall(r"^// skipped (\w+):", imported, re.M):
         source = re.sub(rf"^[^;\n]*\b{name}\b[^;]*;", "", source, flags=re.M)
@@ -44,9 +44,8 @@ def as_cffi_takes_it(imported: str, folder: Path) -> str:
     return source + "".join(f"#define {name} {value}\n" for name, value in constants)
 
 
-def run(selection: Selection) -> bool:
+def run(selection: Selection) -> None:
     if not selection.has_row("import") or selection.peer_words:
-        return False
+        return
     with tempfile.TemporaryDirectory() as folder:
         _time_imports(Path(folder), selection.rounds(ROUNDS))
-    return True

@@ -18,18 +18,30 @@ import bulk_table
 import c_table
 import call_tables
 import chart
+import import_workload
+import manifest_workload
 import memory_table
 import page
 import program_table
+import sdk_workload
 import signature_tables
 import start_table
 import targets
 import thread_table
-import workloads
+import zlib_workload
 from report import Selection
+from toolchain import CXX
+
+
+def run_workloads(selection: Selection, built: Path) -> None:
+    zlib_workload.run(selection, built)
+    manifest_workload.run(selection)
+    import_workload.run(selection)
+    sdk_workload.run(selection, built)
+
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
-TABLES: dict[str, Callable[[Selection, Path], bool]] = {
+TABLES: dict[str, Callable[[Selection, Path], None]] = {
     "c": c_table.run,
     **call_tables.TABLES,
     "drawn": signature_tables.run_drawn,
@@ -40,13 +52,13 @@ TABLES: dict[str, Callable[[Selection, Path], bool]] = {
     "threads": thread_table.run,
     "bulk": bulk_table.run,
     "built": built_products.run,
-    "workloads": workloads.run,
+    "workloads": run_workloads,
 }
 
 
 def describe_machine(python_origin: str) -> str:
     cpu = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    compiler = subprocess.check_output([os.environ.get("CXX", "g++"), "--version"], text=True)
+    compiler = subprocess.check_output([CXX, "--version"], text=True)
     build = sysconfig.get_config_var("CONFIG_ARGS") or ""
     optimised = "with" if "--enable-optimizations" in build else "without"
     return (

@@ -2,7 +2,6 @@
 
 import gc
 import math
-import os
 import subprocess
 import tempfile
 from importlib import import_module
@@ -10,8 +9,8 @@ from pathlib import Path
 from time import perf_counter
 
 from report import Selection, print_table
+from toolchain import CLI
 
-CLI = Path(os.environ.get("ISTHMUS_BUILD", "build")) / "bin" / "isthmus"
 COUNTS = (10_000, 100_000)
 ROUNDS = 3
 SHAPES = (
@@ -49,9 +48,9 @@ def _load(manifest: Path, count: int) -> float:
     return elapsed
 
 
-def run(selection: Selection) -> bool:
+def run(selection: Selection) -> None:
     if not selection.has_row("manifest") or selection.peer_words:
-        return False
+        return
     lines = [["methods", "MB", "`isthmus check`, ms", "Python's `load`, ms"]]
     with tempfile.TemporaryDirectory() as folder:
         for count in COUNTS:
@@ -63,4 +62,3 @@ def run(selection: Selection) -> bool:
             lines.append([f"{count:,}", f"{size:.1f}", *(f"{time * 1e3:.0f}" for time in best)])
     note = "`check` is a whole process. `load` also makes every function's object."
     print_table("A JSON manifest, loaded and validated", lines, note)
-    return True

@@ -1,6 +1,5 @@
 """The table of memory for each function and each handle."""
 
-import os
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +7,7 @@ from tempfile import TemporaryDirectory
 import node_memory
 from probes import Probe
 from report import Selection, print_table
+from toolchain import CC
 from ways import quoted
 
 FUNCTIONS, HANDLES = 5000, 500_000
@@ -19,7 +19,7 @@ A handle's figure includes what C allocates for it."""
 def _write_library(folder: Path) -> None:
     names = [f"f{index}" for index in range(FUNCTIONS)]
     aliases = "".join(f'int {name}(int, int) __attribute__((alias("add")));' for name in names)
-    command = [os.environ.get("CC", "cc"), "-shared", "-xc", "-", "-o", str(folder / "libmany.so")]
+    command = [CC, "-shared", "-xc", "-", "-o", str(folder / "libmany.so")]
     source = "int add(int a, int b) { return a + b; }" + aliases
     subprocess.run(command, input=source, text=True, check=True)
     declared = (f"extern fn {name}(a: c_int, b: c_int) -> c_int\n" for name in names)
@@ -99,7 +99,7 @@ def _handle_probes() -> list[Probe]:
     ]
 
 
-def _print_sizes(selection: Selection, built: Path) -> bool:
+def _print_sizes(selection: Selection, built: Path) -> None:
     columns: list[str] = []
     cells: dict[tuple[str, str], dict[str, str]] = {}
     with TemporaryDirectory() as folder:
@@ -118,9 +118,8 @@ def _print_sizes(selection: Selection, built: Path) -> bool:
     ]
     if lines:
         print_table("Functions and handles", [["bytes for", *columns], *lines], NOTE)
-    return bool(lines)
 
 
-def run(selection: Selection, built: Path) -> bool:
-    ran = _print_sizes(selection, built)
-    return node_memory.run(selection, built) or ran
+def run(selection: Selection, built: Path) -> None:
+    _print_sizes(selection, built)
+    node_memory.run(selection, built)

@@ -1,17 +1,15 @@
 """Times ways that are written in JavaScript, by node_calls.js."""
 
 import json
-import os
 import subprocess
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from timing import Pace
+from toolchain import NODE
 from ways import Way
 
-NODE = os.environ.get("ISTHMUS_NODE", "node")
-BUN = os.environ.get("ISTHMUS_BUN", "bun")
 # The optimiser runs at once, so that no way is timed while another thread is still compiling it.
 STEADY_NODE = (NODE, "--no-concurrent-recompilation", "--no-concurrent-osr")
 

@@ -3,8 +3,8 @@
 import subprocess
 from pathlib import Path
 
-from node_calls import NODE
 from report import Selection, print_table
+from toolchain import NODE
 
 PEERS = ["Isthmus", "hand-written"]
 COUNT = 1_000_000
@@ -26,14 +26,13 @@ def _line(built: Path, peer: str, manner: str, count: int) -> list[str]:
     return [f"{peer}: {MANNERS[manner]}", f"{most:,.0f}", f"{growth:.1f}", f"{each:.0f}"]
 
 
-def run(selection: Selection, built: Path) -> bool:
+def run(selection: Selection, built: Path) -> None:
     peers, count = selection.peers(PEERS), selection.rounds(COUNT)
     if not peers or not selection.has_row("dropped"):
-        return False
+        return
     lines = [_line(built, peer, manner, count) for manner in MANNERS for peer in peers]
     print_table(
         "Dropped handles in Node",
         [["", "most unreleased", "MiB", "ns each"], *lines],
         NOTE.format(count=count),
     )
-    return True

@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from node_calls import NODE
+from toolchain import NODE
 
 # Memory is `RssAnon`, which leaves out the pages of files. Lua's own clock counts processor time.
 _PYTHON = """

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from node_calls import NODE
 from report import Selection, figure, print_table
+from toolchain import NODE
 
 HERE = Path(__file__).parent
 ROUNDS = 3
@@ -76,7 +76,7 @@ def _line(label: str, known: list[str], best: dict[str, float]) -> list[str]:
     return [label, *cells, ratio]
 
 
-def run(selection: Selection, built: Path) -> bool:
+def run(selection: Selection, built: Path) -> None:
     lines = [["ms", "Isthmus", "hand-written", "cffi ABI, koffi", MODULE, "Isthmus ÷ the best"]]
     for program in PROGRAMS:
         hosts = [host for host in HOSTS if selection.has_row(program.name, host)]
@@ -89,4 +89,3 @@ def run(selection: Selection, built: Path) -> bool:
                 lines.append(_line(f"{host}: {program.title}", known, best))
     if len(lines) > 1:
         print_table("Whole programs", lines, "")
-    return len(lines) > 1

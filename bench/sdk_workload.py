@@ -1,12 +1,12 @@
 """One call through each generated SDK, beside the same call on the library loaded directly."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from report import Selection, print_table
+from toolchain import CLI, NODE
 
 ROUNDS = 200
 PEERS = ["direct", "SDK"]
@@ -38,7 +38,7 @@ end
 print(best[1], best[2])
 """
 
-NODE = """
+JAVASCRIPT = """
 const [file, folder, rounds] = process.argv.slice(2);
 const libraries = [require("isthmus").load(file), require(folder)];
 const loop = "let sum = 0; for (let i = 0; i < 50000; i++) sum += lib.add(20, 22); return sum;";
@@ -57,23 +57,21 @@ console.log(best.join(" "));
 HOSTS = {
     "Python": ("python", sys.executable, PYTHON),
     "Lua": ("lua", "lua5.4", LUA),
-    "Node": ("typescript", "node", NODE),
+    "Node": ("typescript", NODE, JAVASCRIPT),
 }
 
 
 def _measure(host: str, declarations: Path, rounds: int) -> list[str]:
     language, interpreter, script = HOSTS[host]
-    isthmus = Path(os.environ["ISTHMUS_BUILD"]) / "bin" / "isthmus"
     with TemporaryDirectory() as folder:
-        subprocess.check_output([isthmus, "gen", language, declarations, "-o", folder])
+        subprocess.check_output([CLI, "gen", language, declarations, "-o", folder])
         command = [interpreter, "-", str(declarations), folder, str(rounds)]
         direct, sdk = map(float, subprocess.check_output(command, input=script, text=True).split())
     return [host, f"{direct:.1f}", f"{sdk:.1f}", f"{sdk / direct:.2f}"]
 
 
-def run(selection: Selection, built: Path) -> bool:
+def run(selection: Selection, built: Path) -> None:
     if not selection.has_row("sdk") or not selection.peers(PEERS):
-        return False
+        return
     lines = [_measure(host, built / "calls.ffi", selection.rounds(ROUNDS)) for host in HOSTS]
     print_table("A call through a generated SDK", [["ns", *PEERS, "ratio"], *lines], NOTE)
-    return True

@@ -14,7 +14,7 @@ from hosts import SCRIPTED, Host
 SHOWN_STEPS = (1, 2, 4, 8, 16, 32)
 
 
-def run_drawn(selection: Selection, built: Path) -> bool:
+def run_drawn(selection: Selection, built: Path) -> None:
     seed = int((built / "seed").read_text())
     rows = [signature.row("drawn", Random(f"{seed} {signature.name}")) for signature in drawn(seed)]
     lines = [["time, with Isthmus as 1", "mean", "best for Isthmus", "worst", "on the signature"]]
@@ -30,7 +30,6 @@ def run_drawn(selection: Selection, built: Path) -> bool:
         print_table(
             "Signatures drawn at random", lines, f"{len(rows)} signatures, from seed {seed}."
         )
-    return len(lines) > 1
 
 
 def _climb(
@@ -67,10 +66,9 @@ def _print_swaps(hosts: list[Host], selection: Selection, built: Path) -> None:
     )
 
 
-def run_ladder(selection: Selection, built: Path) -> bool:
+def run_ladder(selection: Selection, built: Path) -> None:
     hosts = [host for host in SCRIPTED if selection.has_row(host.name)]
     if not hosts or not selection.peers([OURS]):
-        return False
+        return
     _print_steps(hosts, selection, built)
     _print_swaps(hosts, selection, built)
-    return True

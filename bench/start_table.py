@@ -55,9 +55,9 @@ def _loads(folder: Path) -> dict[str, list[Probe]]:
     }
 
 
-def run(selection: Selection, built: Path) -> bool:
+def run(selection: Selection, built: Path) -> None:
     if selection.peer_words:
-        return False
+        return
     lines = [["ms", "Isthmus", "peer", "its time", "peer ÷ Isthmus"]]
     with TemporaryDirectory() as folder:
         for name, probes in (IMPORTS | _loads(Path(folder))).items():
@@ -78,4 +78,3 @@ def run(selection: Selection, built: Path) -> bool:
             lines.append([name, f"{ours:.2f}", *cells])
     if len(lines) > 1:
         print_table("Start-up", lines, "")
-    return len(lines) > 1

@@ -39,7 +39,7 @@ Wall time for each call made, with one thread and then two, and the gain, which 
 The work is {TURNS:,} multiplications. Node's threads are workers, and Lua has none."""
 
 
-def run(selection: Selection, built: Path) -> bool:
+def run(selection: Selection, built: Path) -> None:
     lines = [["ns", *(row.name for row in THREAD_ROWS)]]
     for host in (host for host in HOSTS if selection.has_row(host.name)):
         paces = (Pace(burst_ns=2e7, rounds=8, seconds=2, threads=count) for count in (1, 2))
@@ -52,4 +52,3 @@ def run(selection: Selection, built: Path) -> bool:
             lines.append([f"{host.name}: {peer}", *cells])
     if len(lines) > 1:
         print_table("Two threads at once", lines, NOTE)
-    return len(lines) > 1
