@@ -8,6 +8,7 @@ pytest.register_assert_rewrite(
 )
 
 from harness import compile_library  # noqa: E402
+from web_server import url  # noqa: E402, F401
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,6 @@ from perry.packages import listed
 
 # Enough items to fill the memory, if each were kept.
 MANY = 20_000 if harness.SANITIZER else 5_000_000
-REFERENCE = '{"kind": "reference", "access": "ref", "element": '
 PACK = '[library]\nid = "a"\n'
 
 

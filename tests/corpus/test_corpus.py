@@ -226,6 +226,12 @@ def test_case(runs, case, host):
         pytest.fail("\n".join(faults.values()), pytrace=False)
 
 
+def test_no_guard_drops_a_step_by_misspelling_a_host():
+    guards = {step.guard for case in CASES for step in case.steps if step.capability is None}
+    named = {host for guard in guards - {""} for host in guard.removeprefix("not ").split(", ")}
+    assert named <= HOSTS.keys()
+
+
 def test_every_host_ends_cleanly_and_in_silence(runs):
     for host in HOSTS:
         for setting in SETTINGS[host]:

@@ -5,6 +5,7 @@ import re
 
 import harness
 import pytest
+from docs.manual import blocks_of
 from harness import BUILD, ROOT, output_of
 
 HEADER = ROOT / "include" / "isthmus" / "isthmus.h"
@@ -26,8 +27,7 @@ def test_it_exports_what_the_header_declares_and_nothing_else():
 
 
 def test_the_manuals_programs_are_plain_c99_and_print_what_it_says(tmp_path):
-    page = (ROOT / "docs" / "embedding.md").read_text()
-    programs = re.findall(r"^```c\n(#include.*?)^```", page, re.M | re.S)
+    programs = [source for _, source in blocks_of("embedding", "c")]
     assert programs
     sanitize = [f"-fsanitize={harness.SANITIZER}"] if harness.SANITIZER else []
     for source in programs:

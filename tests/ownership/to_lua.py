@@ -1,8 +1,8 @@
 """Translates a scenario, written in a small part of Python, into Lua.
 
 Each statement stays on its line, so a Lua error points into the Python file. Subscripts count from
-0. Conditions must be comparisons or booleans, since Lua holds 0 and "" to be true. What is not
-understood raises.
+0, and `in` looks in text or among keys, never among a list's items. Conditions must be comparisons
+or booleans, since Lua holds 0 and "" to be true. What is not understood raises.
 """
 
 import ast

@@ -30,8 +30,23 @@ def locals_of(function):
     return sorted(assigned - outer)
 
 
+def is_partly_understood(node):
+    """Whether a translator would take the node, but drop a part of it."""
+    match node:
+        case ast.Call(_, [_, *_], [_, *_]) | ast.Await(ast.Call(keywords=[_, *_])):
+            return True
+        case ast.arguments():
+            return any([node.defaults, node.vararg, node.kwonlyargs, node.kwarg, node.posonlyargs])
+        case ast.FormattedValue(_, conversion, specification):
+            return conversion != -1 or specification is not None
+    return False
+
+
 def lay_out(statements, parts):
     """Keeps each statement on its line. `parts` gives one as text and lists of inner statements."""
+    for node in ast.walk(ast.Module(statements, [])):
+        if is_partly_understood(node):
+            raise NotImplementedError(f"no translation keeps all of `{ast.unparse(node)}`")
     lines = [""]
 
     def write(block):

@@ -4,6 +4,7 @@ import shutil
 
 import harness
 import pytest
+from docs.manual import block_of
 from ownership.hosts import each_host
 from packs.pack_tools import INCLUDE, value_of
 
@@ -41,6 +42,12 @@ def test_it_runs_with_its_module_and_without(host, built, tmp_path):
 @pytest.mark.parametrize("name", ["pack.toml", "tally.cpp", "src/tally.py"])
 def test_the_manual_shows_it_as_it_is(name):
     assert (EXAMPLE / name).read_text() in (harness.ROOT / "docs" / "packs.md").read_text()
+
+
+def test_the_manuals_use_of_it_runs(built, tmp_path):
+    (tmp_path / "examples").symlink_to(built.parent)
+    source = "import isthmus\n" + block_of("packs", "python", "lib = ")
+    assert harness.output_of(harness.python("-c", source, cwd=tmp_path)) == "Fruit: 1 words\n"
 
 
 MISTAKES = {

@@ -1,4 +1,4 @@
-"""A web server on loopback, for the tests of libcurl."""
+"""A web server on loopback, for libcurl and for the manual's examples."""
 
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
