@@ -9,6 +9,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("ISTHMUS_BUILD", ROOT / "build")).resolve()
 PRELOAD = os.environ.get("ISTHMUS_PRELOAD", "")
 SANITIZER = "address" if "asan" in PRELOAD else "thread" if "tsan" in PRELOAD else None
+SANITIZE = [f"-fsanitize={SANITIZER}"] if SANITIZER else []
+CC = os.environ.get("CC", "gcc")
 NODE = os.environ.get("ISTHMUS_NODE", "node")
 FULL = os.environ.get("ISTHMUS_FULL") == "1"
 
@@ -82,8 +84,6 @@ def output_of(finished):
 
 def compile_library(source, folder, flags=()):
     library = Path(folder) / f"lib{Path(source).stem}.so"
-    sanitize = [f"-fsanitize={SANITIZER}"] if SANITIZER else []
     options = ["-shared", "-fPIC", "-O1", "-g", "-Wall", "-Werror", "-Wno-psabi", "-pthread"]
-    compiler = os.environ.get("CC", "gcc")
-    output_of(run([compiler, *options, *sanitize, source, "-o", library, *flags], preload=False))
+    output_of(run([CC, *options, *SANITIZE, source, "-o", library, *flags], preload=False))
     return library

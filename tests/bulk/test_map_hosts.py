@@ -1,11 +1,10 @@
 """`map` in Node, in Lua, in a built program and through the C API."""
 
-import os
 from pathlib import Path
 
 import harness
 import pytest
-from harness import BUILD, ROOT, cli, output_of
+from harness import BUILD, CC, ROOT, SANITIZE, cli, output_of
 from packs.pack_tools import PROBE, value_of
 
 HERE = Path(__file__).parent
@@ -34,11 +33,9 @@ def test_a_built_program(rows_file, tmp_path):
 @pytest.fixture(scope="module")
 def embedder(tmp_path_factory):
     program = tmp_path_factory.mktemp("embedder") / "embedder"
-    sanitize = [f"-fsanitize={harness.SANITIZER}"] if harness.SANITIZER else []
-    options = ["-std=c99", "-Wall", "-Werror", f"-I{ROOT / 'include'}", *sanitize, "-o", program]
+    options = ["-std=c99", "-Wall", "-Werror", f"-I{ROOT / 'include'}", *SANITIZE, "-o", program]
     linked = [BUILD / "lib/libisthmus.so", f"-Wl,-rpath,{BUILD / 'lib'}"]
-    compiler = os.environ.get("CC", "gcc")
-    output_of(harness.run([compiler, *options, HERE / "embedder.c", *linked], preload=False))
+    output_of(harness.run([CC, *options, HERE / "embedder.c", *linked], preload=False))
     return program
 
 

@@ -6,7 +6,7 @@ import re
 import harness
 import pytest
 from docs.manual import blocks_of
-from harness import BUILD, ROOT, output_of
+from harness import BUILD, CC, ROOT, SANITIZE, output_of
 
 HEADER = ROOT / "include" / "isthmus" / "isthmus.h"
 LIBRARY = BUILD / "lib" / "libisthmus.so"
@@ -29,11 +29,10 @@ def test_it_exports_what_the_header_declares_and_nothing_else():
 def test_the_manuals_programs_are_plain_c99_and_print_what_it_says(tmp_path):
     programs = [source for _, source in blocks_of("embedding", "c")]
     assert programs
-    sanitize = [f"-fsanitize={harness.SANITIZER}"] if harness.SANITIZER else []
     for source in programs:
         (tmp_path / "main.c").write_text(source)
-        options = ["-std=c99", "-Wconversion", *STRICT, *sanitize, "-o", tmp_path / "main"]
-        tool(os.environ.get("CC", "gcc"), *options, tmp_path / "main.c", *LINKED)
+        options = ["-std=c99", "-Wconversion", *STRICT, *SANITIZE, "-o", tmp_path / "main"]
+        tool(CC, *options, tmp_path / "main.c", *LINKED)
         assert tool(tmp_path / "main").splitlines() == re.findall(r"// Prints (.*)", source)
 
 

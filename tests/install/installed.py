@@ -1,17 +1,14 @@
 """Running what has been installed, in a clean folder and with no way back to the build."""
 
-import os
 import shutil
 from pathlib import Path
 
 import harness
-from harness import ROOT, output_of
+from harness import ROOT, SANITIZE, output_of
 
 HERE = Path(__file__).parent
 CRC = "907060870"
 JOB_OUTPUT = ["103547413", CRC, "7", "true", "true", "3"]
-CC = os.environ.get("CC", "gcc")
-SANITIZE = [f"-fsanitize={harness.SANITIZER}"] if harness.SANITIZER else []
 UNSET = dict.fromkeys(
     ["PYTHONPATH", "NODE_PATH", "LUA_CPATH", "ISTHMUS_PATH", "ISTHMUS_RUNTIMES"], ""
 )

@@ -7,13 +7,11 @@ import shutil
 import tomllib
 
 import pytest
-from harness import BUILD, ROOT
+from harness import BUILD, CC, ROOT, SANITIZE
 from installed import (
-    CC,
     CRC,
     HERE,
     JOB_OUTPUT,
-    SANITIZE,
     attempt,
     check_cmake_consumer,
     check_command_line,

@@ -1,7 +1,6 @@
 """Making packages and static archives to try."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -15,7 +14,7 @@ def make_archive(archive, *sources, flags=("-fPIC",)):
     archive.parent.mkdir(parents=True, exist_ok=True)
     members = [archive.with_name(f"member{index}.o") for index in range(len(sources))]
     for source, member in zip(sources, members, strict=True):
-        command = [os.environ.get("CC", "gcc"), "-c", "-O1", *flags, "-xc", "-", "-o", member]
+        command = [harness.CC, "-c", "-O1", *flags, "-xc", "-", "-o", member]
         harness.output_of(harness.run(command, preload=False, stdin=source))
     archive.unlink(missing_ok=True)
     harness.output_of(harness.run(["ar", "rcs", archive, *members], preload=False))
@@ -42,7 +41,6 @@ def make_package(folder, functions, *, script=None, native=None, outer=None, **k
 
 def make_probe(folder, header=20):
     shutil.copytree(PROBE, folder)
-    sanitize = [f"-fsanitize={harness.SANITIZER}"] if harness.SANITIZER else []
-    flags = ["-fPIC", "-Wall", "-Werror", f"-DHEADER={header}", *sanitize]
+    flags = ["-fPIC", "-Wall", "-Werror", f"-DHEADER={header}", *harness.SANITIZE]
     make_archive(folder / "libprobe.a", (PROBE / "probe.c").read_text(), flags=flags)
     return folder / "package.json"

@@ -1,15 +1,13 @@
 """Generated headers, as compilers and an embedder see them."""
 
 import json
-import os
 import re
 import shutil
 
 import pytest
-from harness import BUILD, ROOT, SANITIZER, output_of, run
+from harness import BUILD, CC, ROOT, SANITIZE, output_of, run
 from sdk_tools import HERE, PACKAGES, assert_counts_words, generate, generate_all
 
-CC = os.environ.get("CC", "gcc")
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
 DIALECTS = {"c99": "c", "gnu11": "c", "c++11": "c++", "gnu++20": "c++"}
 
@@ -95,9 +93,8 @@ def test_each_target_has_its_own_layout(tmp_path):
 
 def test_it_runs_the_sqlite_example(headers, tmp_path):
     program = tmp_path / "word_counts"
-    sanitize = [f"-fsanitize={SANITIZER}"] if SANITIZER else []
     engine = [f"-I{ROOT / 'include'}", f"-L{BUILD / 'lib'}", f"-Wl,-rpath,{BUILD / 'lib'}"]
     source = (HERE / "word_counts.c").read_text()
-    output_of(compile_text(headers, source, *sanitize, *engine, "-listhmus", "-o", program))
+    output_of(compile_text(headers, source, *SANITIZE, *engine, "-listhmus", "-o", program))
     folder = shutil.copytree(headers, tmp_path / "installed")
     assert_counts_words(output_of(run([program], preload=False, cwd=folder)))
