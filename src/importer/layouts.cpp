@@ -191,20 +191,21 @@ Layout Layouts::padded(const Layout& layout, CXType record) {
   return result;
 }
 
-std::uint64_t Layouts::count_fields(CXType type) {
+Layouts::Bulk Layouts::bulk_of(CXType type) {
   type = canonical(type);
-  if (type.kind != CXType_Record) return 0;
-  std::uint64_t& count = field_counts_[clang_getTypeDeclaration(type)];
-  if (count != 0) return count;
+  if (type.kind != CXType_Record) return {};
+  Bulk& bulk = bulks_[clang_getTypeDeclaration(type)];
+  if (bulk.fields != 0) return bulk;
   for (const CXCursor field : fields_of(type)) {
-    count =
-        std::min(count + 1 + count_fields(clang_getCursorType(field)), limits::compared_fields + 1);
+    const Bulk inner = bulk_of(clang_getCursorType(field));
+    bulk.fields = std::min(bulk.fields + 1 + inner.fields, limits::compared_fields + 1);
+    bulk.depth = std::max(bulk.depth, inner.depth + 1);
   }
-  return count;
+  return bulk;
 }
 
 bool Layouts::is_huge(CXType record) {
-  return fields_of(canonical(record)).size() * count_fields(record) > limits::compared_fields;
+  return fields_of(canonical(record)).size() * bulk_of(record).fields > limits::compared_fields;
 }
 
 /// False for a huge struct whose offsets do not follow from its fields' types.
@@ -248,7 +249,8 @@ const Layout* Layouts::of(CXType record) {
   const CXCursor key = clang_getCanonicalCursor(clang_getTypeDeclaration(record));
   if (const auto found = layouts_.find(key); found != layouts_.end()) return found->second.get();
   if (clang_Type_getSizeOf(record) < 0 || bytes_in(record) > limits::struct_size ||
-      clang_Type_getAlignOf(record) > limits::alignment || depth_ >= limits::nesting) {
+      clang_Type_getAlignOf(record) > limits::alignment || depth_ >= limits::nesting ||
+      bulk_of(record).depth > limits::nesting / 2) {  // Its fields' types may take the other half.
     return layouts_[key].get();
   }
   ++depth_;

@@ -53,18 +53,23 @@ class Layouts {
   [[nodiscard]] bool is_huge(CXType record);
 
  private:
+  /// Of a struct, with the structs directly inside it.
+  struct Bulk {
+    std::uint64_t fields = 0;  ///< Counted no further than just past the limit.
+    std::uint32_t depth = 0;
+  };
+
   [[nodiscard]] Type array_of(Type element, std::uint64_t count);
   [[nodiscard]] Layout draft(CXType record);
   [[nodiscard]] bool find_offsets(Layout& layout, CXType record);
-  /// With those of the structs directly inside it, and no further than just past the limit.
-  [[nodiscard]] std::uint64_t count_fields(CXType type);
+  [[nodiscard]] Bulk bulk_of(CXType type);
   [[nodiscard]] bool fits(Layout& layout, CXType record, bool packed) const;
   [[nodiscard]] Layout padded(const Layout& layout, CXType record);
   [[nodiscard]] std::unique_ptr<Layout> choose(CXType record);
 
   Target target_;
   CursorMap<std::unique_ptr<Layout>> layouts_;
-  CursorMap<std::uint64_t> field_counts_;
+  CursorMap<Bulk> bulks_;
   std::deque<Type> elements_;
   std::uint32_t depth_ = 0;
 };

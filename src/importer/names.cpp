@@ -34,8 +34,12 @@ const std::string& Names::ordinary(const std::string& c_name, Use use) {
 }
 
 std::string Names::claim(const std::string& wanted, Use use) {
-  std::string name = wanted;
-  for (int attempt = 1;; ++attempt) {
+  // Every unnamed struct may want one name, so the search goes on from where the last one ended.
+  unsigned first = 0;
+  for (unsigned& attempt = use == for_type ? type_attempts_[wanted] : first;; ++attempt) {
+    std::string name = attempt == 0   ? wanted
+                       : attempt == 1 ? wanted + '_'
+                                      : text("{}_{}", wanted, attempt);
     const std::string public_name = validation::public_name_of(name, prefixes_);
     unsigned& uses = public_[public_name];
     if ((uses & use) == 0 && !validation::is_hosts_own(public_name) &&
@@ -43,7 +47,6 @@ std::string Names::claim(const std::string& wanted, Use use) {
       uses |= use;
       return name;
     }
-    name = attempt == 1 ? wanted + '_' : text("{}_{}", wanted, attempt);
   }
 }
 

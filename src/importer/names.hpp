@@ -35,6 +35,7 @@ class Names {
 
   const Words& prefixes_;
   std::unordered_map<std::string, std::string> ordinary_;
+  std::unordered_map<std::string, unsigned> type_attempts_;
   std::unordered_map<std::string, unsigned> public_{{"types", for_value}, {"unsafe", for_value}};
 };
 

@@ -86,6 +86,12 @@ def test_a_huge_struct_is_taken_if_its_types_decide_its_layout(project):
     assert written.count("past the limit of 16777216, so it is opaque") == 4
 
 
+def test_structs_are_opaque_past_a_depth(project):
+    source = "struct s0 { int a; };" + chain("struct s{1} {{ struct s{0} a; }};", 300)
+    written = harness.output_of(imported(project, source))
+    assert "struct s127 {" in written and written.count("= Unit  // opaque") == 301 - 128
+
+
 def test_unions_that_double_are_refused_before_they_are_walked(project):
     source = "union u0 { int a; };" + chain("union u{1} {{ union u{0} a, b; }};", 60)
     assert "more than the limit of 1048576 fields" in imported(project, source).stderr

@@ -11,6 +11,7 @@ from perry.packages import listed
 
 # Enough items to fill the memory, if each were kept.
 MANY = 20_000 if harness.SANITIZER else 5_000_000
+HOLDER = "\nstruct S{1} {{a: S{0}}}"
 PACK = '[library]\nid = "a"\n'
 
 
@@ -63,6 +64,7 @@ PAST = {
     "ok": ("a.ffi", lambda: "status A: u8 ok(" + "1," * 2 * MANY + ")", 256),
     "prefixes": ("a.ffi", lambda: numbered("// @prefix: p{}_\n", 257), 256),
     "nesting": ("a.ffi", lambda: "const A = " + "(" * MANY, 256),
+    "structs": ("a.ffi", lambda: "struct S0 {a: u8}" + numbered(HOLDER, 257), 256),
     "osprey parameters": ("a.osp", lambda: "extern fn f(" + "a:int," * 20_000 + ")", 4096),
     "osprey ml parameters": ("a.ospml", lambda: "extern f " + "(a:int)" * 20_000, 4096),
     "json nesting": ("a.json", lambda: "[" * MANY, 1296),

@@ -171,6 +171,11 @@ def test_a_name_may_have_a_dollar_sign(imports):
     assert getattr(lib, "SYS$OK") == 1 and "lib$stop" in dir(lib)
 
 
+def test_each_unnamed_struct_has_a_name_of_its_own(imports):
+    written = output_of(imports("".join(f"struct {{ int a; }} *f{n}(void);" for n in range(3))))
+    assert re.findall(r"-> \*(\w+)", written) == ["unnamed_type", "unnamed_type_", "unnamed_type_2"]
+
+
 def test_an_enum_may_have_any_integer_type(imports):
     source = "enum truth : _Bool { YES = 1 }; enum letter : char { HIGH = 200 };"
     written = output_of(imports(source, "--target", "aarch64-linux"))

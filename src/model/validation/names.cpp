@@ -125,6 +125,7 @@ void give_public_names(Manifest& manifest, Diagnostics& diagnostics) {
 }
 
 Names::Names(Manifest& manifest) {
+  types.reserve(manifest.aliases.size() + manifest.structs.size());
   for_each_type(manifest, [&](auto& declaration) {
     types.emplace(declaration.name, &declaration);
     manifest.types.push_back({&declaration, &declaration.type});

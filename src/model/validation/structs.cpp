@@ -118,6 +118,12 @@ bool summarize(Context& context, Struct& structure) {
     structure.pins |= field.type.pins();
     structure.type.depth = std::max<std::uint16_t>(structure.type.depth, field.type.depth + 1);
   }
+  if (structure.type.depth > limits::nesting) {
+    context.error(structure.span,
+                  text("structs nest deeper than the limit of {}", limits::nesting));
+    context.is_too_deep = true;
+    structure.type.depth = 0;
+  }
   if (structure.field_count <= limits::fields) return true;
   context.error(structure.span, text("`{}` holds more than the limit of {} fields", structure.name,
                                      limits::fields));
