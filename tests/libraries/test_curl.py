@@ -314,3 +314,25 @@ def test_the_empty_parts_that_libcurl_crashes_on_are_refused(curl):
     assert parsed.url_get(curl.UPART_QUERY, 0) == "a&b=%26"
     parsed.url_set(curl.UPART_QUERY, None, appending)
     assert parsed.url_get(curl.UPART_QUERY, 0) is None
+
+
+@in_each_host
+def test_a_copy_of_a_url_keeps_its_zone(curl):
+    for text in ["http://[fe80::1%25eth0]/", "http://[::1]/"]:
+        parsed = curl.url()
+        parsed.url_set(curl.UPART_URL, text, 0)
+        assert parsed.url_dup().url_get(curl.UPART_URL, 0) == text
+
+
+@with_server
+def test_null_takes_back_the_name_and_contents_of_a_part(curl, url):
+    easy, got = transfer_of(curl, url)
+    mime = easy.mime_init()
+    part = mime.mime_addpart()
+    part.mime_name("place")
+    part.mime_data(b"Panama")
+    part.mime_name(None)
+    part.mime_filedata(None)
+    easy.set_mimepost(mime.mime_finish())
+    easy.perform()
+    assert b"form-data\r\n\r\n\r\n--" in got.body

@@ -114,6 +114,8 @@ def test_times_are_split_formatted_and_parsed(libc):
 def test_numbers_that_c_would_trap_on_or_clamp_raise(libc):
     assert libc.strtol("-ffz", 16) == (-255, "z")
     assert libc.strtod("1e-999") == (0, "")
+    number, rest = libc.strtod("nan(" + "9" * 30 + ")!")
+    assert (number != number, rest) == (True, "!")
     assert libc.div(7, -2).rem == 1
     with raises("StatusError", "out of range"):
         libc.strtol("9" * 30, 10)

@@ -129,3 +129,14 @@ def test_a_password_is_stored_and_verified(sodium):
     assert len(sodium.pwhash(32, "", b"s" * 16, 1, memory, sodium.pwhash_ALG_DEFAULT)) == 32
     with raises("StatusError", "Invalid"):
         sodium.pwhash(32, "", b"s" * 16, 1, memory, 99)
+
+
+@in_each_host
+def test_base64_has_no_digit_outside_ascii(sodium):
+    for variant in [1, 3, 5, 7]:
+        for text in ["éé", "AAé"]:
+            with raises("StatusError", "not Base64") as failure:
+                sodium.base642bin(text, variant)
+            assert failure.code == -1
+        for data in [b"", b"\xff", b"\0\xff", b"\xff\xff\xff"]:
+            assert sodium.base642bin(sodium.bin2base64(data, variant), variant) == data
