@@ -22,7 +22,7 @@ class ManifestsInUse {
 
   /// Gives the one to use: an earlier one that `serves`, as another thread's may, or else this one.
   template <typename Test>
-  SharedManifest add(std::string key, SharedManifest manifest, const Test& serves) {
+  SharedManifest add(std::string key, const SharedManifest& manifest, const Test& serves) {
     const std::lock_guard lock(mutex_);
     // Only when the table has doubled, or a file that uses many would take quadratic time.
     if (entries_.size() >= sweep_at_) {
