@@ -1,7 +1,10 @@
 // The importer as a program, which the engine runs for each import.
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -16,6 +19,12 @@ void set_limit(int resource, rlim_t wanted) {
   if (getrlimit(resource, &limit) != 0) return;
   limit.rlim_cur = std::min(wanted, limit.rlim_max);
   setrlimit(resource, &limit);
+}
+
+/// What Ctrl-C means is for the host to say, and nothing is left running if that ends.
+void follow_the_host() {
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
 /// clang takes some 5 KB of stack for each operator in a row, and its own thread has only 8 MiB.
@@ -36,6 +45,7 @@ bool send(const header::Words& words) {
 }
 
 bool serve(const header::Words& arguments) {
+  follow_the_host();  // If it has ended already, sending fails.
   if (!send({ISTHMUS_VERSION}) || arguments.size() < 2 || arguments[1] != ISTHMUS_VERSION)
     return false;
   const auto request = header::request_in(std::span(arguments).subspan(2));

@@ -1,5 +1,11 @@
 """A header that is too much for clang is refused, or that part of it skipped. The host lives on."""
 
+import os
+import select
+import signal
+import subprocess
+import sys
+
 import harness
 import pytest
 from bad_input.mishaps import CLI, LOADERS, limited
@@ -100,3 +106,43 @@ def test_unions_that_double_are_refused_before_they_are_walked(project):
 def test_a_nul_does_not_cut_short_the_name_of_a_header():
     finished = harness.cli("run", "-", stdin=r'require("isthmus").load("stdlib.h\0.h")')
     assert finished.returncode == 1 and "NUL" in finished.stderr
+
+
+HANDLES_INTERRUPTS = """
+import signal, sys, isthmus
+signal.signal(signal.SIGINT, lambda *_: None)
+print(isthmus.load(sys.argv[1]).LATE)
+"""
+
+
+@pytest.fixture
+def stalled_import(project):
+    """A host in a group of its own, and the pipe that its importer is reading."""
+    os.mkfifo(project.folder / "late.h")
+    header = project.write("a.h", 'enum { LATE =\n#include "late.h"\n};')
+    with (
+        subprocess.Popen(
+            [sys.executable, "-c", HANDLES_INTERRUPTS, project.folder / header],
+            env=harness.environment(preload=True, ASAN_OPTIONS="detect_leaks=0"),
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        ) as host,
+        open(project.folder / "late.h", "w") as pipe,
+    ):
+        yield host, pipe
+
+
+def test_an_interrupt_that_the_host_handles_spares_the_import(stalled_import):
+    host, pipe = stalled_import
+    os.killpg(host.pid, signal.SIGINT)
+    pipe.write("7")
+    pipe.close()
+    assert host.stdout.read() == b"7\n"
+
+
+def test_the_importer_ends_with_its_host(stalled_import):
+    host, pipe = stalled_import
+    host.kill()
+    watch = select.poll()
+    watch.register(pipe, select.POLLERR)
+    assert watch.poll(60_000)
