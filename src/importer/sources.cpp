@@ -36,8 +36,11 @@ bool belongs_with(const Unit& unit, CXCursor inclusion) {
   const fs::path includer = path_of(Position::of(inclusion).file);
   const fs::path folder = includer.parent_path();
   if (is_libc_part(name_of(inclusion), includer)) return true;
-  // A wrapper, such as the compiler's own `stdint.h`, or `poll.h` for `sys/poll.h`.
-  if (file.filename() == includer.filename()) return true;
+  // A wrapper, such as the compiler's own `stdint.h`, or `poll.h` for `sys/poll.h`. But a library's
+  // own `uv/errno.h` only uses the system's.
+  if (file.filename() == includer.filename() &&
+      (is_shared_folder(folder) || folder.filename() == file.parent_path().filename()))
+    return true;
   if (!lies_in(file, folder)) return false;
   const bool is_quoted = unit.tokens(clang_getCursorExtent(inclusion)).back().text.ends_with('"');
   return is_quoted || !is_shared_folder(folder) || lies_in(file, folder / includer.stem());

@@ -182,6 +182,13 @@ def test_an_enum_may_have_any_integer_type(imports):
     assert "YES = 1," in written and "HIGH = 200," in written
 
 
+def test_a_header_does_not_own_the_systems_header_of_the_same_name(tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "errno.h").write_text("#include <errno.h>\n#define LIB_DENIED (-EPERM)")
+    finished = cli("import", "lib/errno.h", C_INCLUDE_PATH=tmp_path)
+    assert declarations(finished) == ["const LIB_DENIED = -1"]
+
+
 def test_a_header_is_taken_though_another_has_included_it_by_a_second_name(tmp_path):
     (tmp_path / "include").mkdir()
     (tmp_path / "include" / "form.h").write_text("#include <curses.h>")
