@@ -78,6 +78,13 @@ const Type* target_of(const Type& pointer) {
   return target != nullptr && target->kind != TypeKind::unit ? target : nullptr;
 }
 
+/// As a function that wipes any struct does.
+bool takes_only_bytes(const Method& method) {
+  const Type* target =
+      method.parameters.size() == 1 ? target_of(method.parameters[0].type) : nullptr;
+  return target != nullptr && target->is_byte();
+}
+
 bool are_same_value(const Operand& ours, const Operand& theirs) {
   if (ours.sort == Sort::text || theirs.sort == Sort::text)
     return ours.sort == theirs.sort && ours.as_text() == theirs.as_text();
@@ -96,6 +103,7 @@ class Comparison {
   std::size_t run() {
     compare_symbols(manifest_.methods, header_.declared.methods);
     compare_symbols(manifest_.variables, header_.declared.variables);
+    compare_releases();
     compare_constants();
     compare_named_types();
     // Not as they are met, since structs may point to one another in a long chain.
@@ -225,39 +233,76 @@ class Comparison {
   }
 
   template <typename T>
+  using Index = std::unordered_map<std::string_view, const T*>;
+
+  template <typename T>
+  static Index<T> index_of(const std::deque<T>& declarations) {
+    Index<T> index;
+    for (const T& each : declarations) index.emplace(each.symbol, &each);
+    for (const T& each : declarations) index.emplace(each.name, &each);
+    return index;
+  }
+
+  /// Null, with a warning, if the header lacks it.
+  template <typename T>
+  const T* match(const Index<T>& declared, std::string symbol, Span span) {
+    symbol.resize(std::min(symbol.find('@'), symbol.size()));
+    const bool is_shim = symbol.starts_with(shim_prefix);
+    if (is_shim) symbol.erase(0, shim_prefix.size());
+    const auto found = declared.find(symbol);
+    if (found == declared.end()) {
+      if (!is_shim) warn_unmatched(span, symbol);
+      return nullptr;
+    }
+    if (!is_shim && found->second->symbol != symbol) {
+      diagnostics_.warn(
+          span, text("{} gives `{}` the symbol `{}`", header_.name, symbol, found->second->symbol),
+          "name that one in `symbol(\"…\")`");
+    }
+    return found->second;
+  }
+
+  template <typename T>
   void compare_symbols(const std::deque<T>& ours, const std::deque<T>& theirs) {
-    std::unordered_map<std::string_view, const T*> declared;
-    for (const T& each : theirs) declared.emplace(each.symbol, &each);
-    for (const T& each : theirs) declared.emplace(each.name, &each);
+    const Index<T> declared = index_of(theirs);
     for (const T& each : ours) {
       if constexpr (std::is_same_v<T, Method>) {
         if (each.is_export || each.call_kind != CallKind::c) continue;
       }
-      std::string symbol = each.symbol.substr(0, each.symbol.find('@'));
-      const bool is_shim = symbol.starts_with(shim_prefix);
-      if (is_shim) symbol.erase(0, shim_prefix.size());
-      const auto found = declared.find(symbol);
-      if (found == declared.end()) {
-        if (!is_shim) warn_unmatched(each, symbol);
-        continue;
-      }
-      if (!is_shim && found->second->symbol != symbol) {
-        diagnostics_.warn(
-            each.span,
-            text("{} gives `{}` the symbol `{}`", header_.name, symbol, found->second->symbol),
-            "name that one in `symbol(\"…\")`");
-      }
+      const T* other = match(declared, each.symbol, each.span);
+      if (other == nullptr) continue;
       ++compared_;
-      compare(each, *found->second);
+      compare(each, *other);
     }
   }
 
-  void warn_unmatched(const Declaration& ours, const std::string& symbol) {
+  /// Those that the file names and does not declare, each of which is given only its value.
+  void compare_releases() {
+    const Index<Method> declared = index_of(header_.declared.methods);
+    std::set<std::string_view> seen{"", "free"};  // Few headers include the C library's.
+    for (const Method& each : manifest_.methods) seen.insert(each.name);
+    const auto compare_one = [&](const std::string& name, const Type& released, Span span) {
+      const Method* theirs = seen.insert(name).second ? match(declared, name, span) : nullptr;
+      if (theirs == nullptr || (is_address(released) && takes_only_bytes(*theirs))) return;
+      Method ours{.parameters = {{.name = "value", .type = released}}, .result = theirs->result};
+      compare_signatures(ours, *theirs, {text("the release `{}`", name), span}, false);
+    };
+    for (const Handle& each : manifest_.handles) {
+      if (!each.has_finalizers) compare_one(each.release, each.type, each.span);
+    }
+    for (const Method& method : manifest_.methods) {
+      for (const Parameter& each : method.parameters)
+        compare_one(each.release, each.received_type(), each.span);
+      compare_one(method.result.release, method.result.type, method.result.span);
+    }
+  }
+
+  void warn_unmatched(Span span, const std::string& symbol) {
     const auto skipped = header_.skipped.find(symbol);
     diagnostics_.warn(
-        ours.span, text("`{}` is not compared: {}", symbol,
-                        skipped != header_.skipped.end() ? skipped->second
-                                                         : header_.name + " does not declare it"));
+        span, text("`{}` is not compared: {}", symbol,
+                   skipped != header_.skipped.end() ? skipped->second
+                                                    : header_.name + " does not declare it"));
   }
 
   void compare_constants() {

@@ -195,7 +195,7 @@ class Walk {
                                         context_.request.option("macro")));
     if (const auto& value = macros_.value_of(name); !value) {
       if (!names_function(name)) return context_.skip(cursor, value.error().message);
-      return take_function(cursor, name, last_declarations_.at(macros_.body_of(name)[0].text));
+      return take_function(cursor, name, last_declarations_.at(macros_.name_behind(name)));
     }
     const auto member = enumerators_.find(name);
     if (member != enumerators_.end() && !context_.hidden_enumerators.contains(name))
@@ -205,9 +205,7 @@ class Walk {
 
   /// As `#define gzopen gzopen64` does.
   bool names_function(const std::string& macro) {
-    const std::vector<Token>& body = macros_.body_of(macro);
-    const auto found =
-        body.size() == 1 ? last_declarations_.find(body[0].text) : last_declarations_.end();
+    const auto found = last_declarations_.find(macros_.name_behind(macro));
     return found != last_declarations_.end() && found->second.kind == CXCursor_FunctionDecl;
   }
 
@@ -216,7 +214,7 @@ class Walk {
     const CXCursor macro = macros_.named(name);
     const bool is_renamed = !context_.request.is_survey && clang_Cursor_isNull(macro) == 0 &&
                             clang_Cursor_isMacroFunctionLike(macro) == 0 && names_function(name);
-    return last_declarations_.at(is_renamed ? macros_.body_of(name)[0].text : name);
+    return last_declarations_.at(is_renamed ? macros_.name_behind(name) : name);
   }
 
   /// Compilers know these by their names.

@@ -103,6 +103,19 @@ Result<std::string> pointer_value(CXCursor expression) {
   });
 }
 
+/// Empty unless the variable is set to a function, perhaps in parentheses.
+std::string function_in(CXCursor variable) {
+  CXCursor value = clang_Cursor_getVarDeclInitializer(variable);
+  while (value.kind == CXCursor_UnexposedExpr || value.kind == CXCursor_ParenExpr) {
+    const std::vector<CXCursor> inner = children_of(value);
+    if (inner.size() != 1) return "";
+    value = inner[0];
+  }
+  const bool is_named = value.kind == CXCursor_DeclRefExpr &&
+                        clang_getCursorReferenced(value).kind == CXCursor_FunctionDecl;
+  return is_named ? name_of(value) : "";
+}
+
 }  // namespace
 
 Result<std::string> constant_value(CXCursor variable) {
@@ -186,9 +199,16 @@ Result<> Macros::evaluate(const Words& names, std::string source, const Request&
       macros_.erase(name);  // The header has undefined it again.
     } else if (!faulty_lines.contains(Position::of(cursor).line)) {
       values_.insert_or_assign(name, constant_value(cursor));
+      macros_.at(name).function = function_in(cursor);
     }
   }
   return {};
+}
+
+std::string Macros::name_behind(const std::string& name) {
+  if (const std::string& function = macros_.at(name).function; !function.empty()) return function;
+  const std::vector<Token>& body = body_of(name);
+  return body.size() == 1 ? body[0].text : "";
 }
 
 std::string Macros::as_written(const std::string& name) {

@@ -29,6 +29,8 @@ class Macros {
   }
   /// That value, in the base that the header writes it in.
   [[nodiscard]] std::string as_written(const std::string& name);
+  /// The function that an evaluated macro comes to, or else its body if that is one token.
+  [[nodiscard]] std::string name_behind(const std::string& name);
 
  private:
   /// What a name comes to, once the macros in it are replaced.
@@ -41,6 +43,7 @@ class Macros {
     CXCursor definition;
     std::optional<std::vector<Token>> body;
     std::optional<Expansion> expansion;
+    std::string function;
   };
 
   [[nodiscard]] Expansion expansion_of(const std::string& name);

@@ -23,6 +23,11 @@ HEADER = """
     int print_listed(const char *format, va_list rest);
     int sum(const int *values, size_t count);
     int redirected(void) __asm__("redirected_v2");
+    void close_db(struct db *db);
+    int width_8(void);
+    #define SUFFIXED(name) name##8
+    #define width SUFFIXED(width_)
+    #define breadth (width)
 """
 
 RIGHT = """
@@ -201,3 +206,26 @@ def test_a_policy_keeps_a_file_from_naming_what_to_read(check):
     assert "pkg-config" in check(source).stderr
     sandboxed = check(source, "--sandbox")
     assert (sandboxed.returncode, sandboxed.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("source", "status", "words"),
+    [
+        ("handle Db free(scale)", 1, "the release `scale` has 1 parameter here, but 2"),
+        ("handle Fd: c_int free(close_db)", 1, "the release `close_db`: parameter `value` is `Fd`"),
+        ("extern fn name() -> owned(sum) string", 1, "the release `sum` has 1 parameter"),
+        ("handle Db free(close_bd)", 0, "`close_bd` is not compared: lib.h does not declare it"),
+    ],
+)
+def test_a_release_that_is_not_declared_is_compared_too(check, source, status, words):
+    finished = check("// @header: lib.h\nconst LIMIT = 10\n" + source)
+    assert finished.returncode == status
+    assert words in finished.stderr
+
+
+def test_a_macro_that_pastes_a_functions_name_is_that_function(check, tmp_path):
+    finished = check("// @header: lib.h\nextern fn width() -> c_int")
+    assert "lib.h gives `width` the symbol `width_8`" in finished.stderr
+    imported = cli("import", tmp_path / "lib.h").stdout
+    for name in ("width", "breadth"):
+        assert f'extern fn {name}() -> c_int symbol("width_8")' in imported
