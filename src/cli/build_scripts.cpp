@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "cli/commands.hpp"
@@ -30,16 +31,25 @@ bool is_standard_module(std::string_view name) {
   return name == "isthmus" || name == "_G" || sdk::lua_language.is_reserved(name);
 }
 
-/// What `require` would call it in the script's folder; for a file elsewhere, in its own.
-std::string module_name(const std::string& file, const std::string& script) {
+/// `require` takes "a/b" and "a.b.init" for the module "a.b" too.
+std::string plainly_spelled(std::string name) {
+  std::ranges::replace(name, '/', '.');
+  return name.ends_with(".init") ? name.substr(0, name.rfind('.')) : name;
+}
+
+/// What `require` would call it in the script's folder. A file elsewhere has the longest end of its
+/// path that is `required`, or else its own name.
+std::string module_name(const std::string& file, const std::string& script,
+                        const std::set<std::string>& required) {
   namespace fs = std::filesystem;
   std::error_code ignored;
-  fs::path whole = fs::absolute(file, ignored).lexically_normal().replace_extension();
-  const fs::path folder = fs::absolute(script, ignored).lexically_normal().parent_path();
-  if (whole.filename() == "init" && whole.parent_path() != folder) whole = whole.parent_path();
-  const fs::path inner = whole.lexically_relative(folder);
-  std::string name = inner.empty() || *inner.begin() == ".." ? whole.filename() : inner;
-  std::ranges::replace(name, '/', '.');
+  const fs::path whole = fs::absolute(file, ignored).lexically_normal().replace_extension();
+  const fs::path inner =
+      whole.lexically_relative(fs::absolute(script, ignored).lexically_normal().parent_path());
+  if (!inner.empty() && *inner.begin() != "..") return plainly_spelled(inner);
+  std::string name = plainly_spelled(whole);
+  while (!required.contains(name) && name.find('.') != std::string::npos)
+    name.erase(0, name.find('.') + 1);
   return name;
 }
 
@@ -47,8 +57,8 @@ bool is_in_module_name(char each) {
   return is_name_character(each) || each == '.' || each == '-' || each == '/';
 }
 
-/// The names in `require "name"` and `require("name")`. It serves a warning, so it need not parse
-/// Lua: it only passes over what follows a `--` in its line.
+/// The names in `require "name"` and `require("name")`. It does not parse Lua, and only passes over
+/// what follows a `--` in its line: a name too many costs a warning.
 std::set<std::string> names_required(std::string_view source) {
   constexpr std::string_view word = "require";
   std::set<std::string> names;
@@ -68,29 +78,40 @@ std::set<std::string> names_required(std::string_view source) {
   return names;
 }
 
-/// Such a product works beside its sources, and fails only once it has been shipped.
-void warn_of_absent_modules(const builder::Job& job, const std::string& file) {
+std::set<std::string> names_required_in(const std::string& file) {
   // A pipe has been read already.
-  if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return;
-  const std::string source = read_file(file, limits::file_size, ErrorKind::value).value_or("");
-  for (const std::string& name : names_required(source)) {
-    if (is_standard_module(name) || job.modules.contains(name)) continue;
-    warn(
-        text("{}: warning: the module {} is not built in, so it is {} at run time\n"
-             "help: if it is written in Lua, name its file to `isthmus build`",
-             file, string_literal(name), job.policy.sandbox ? "refused" : "searched for"));
-  }
+  if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return {};
+  return names_required(read_file(file, limits::file_size, ErrorKind::value).value_or(""));
+}
+
+/// A product that lacks a module works beside its sources, and fails only once it has been shipped.
+void provide_or_warn(builder::Job& job, const std::string& name, const std::string& file) {
+  if (is_standard_module(name) || job.modules.contains(name)) return;
+  if (const auto plain = job.modules.find(plainly_spelled(name)); plain != job.modules.end())
+    return void(job.modules.emplace(name, plain->second));
+  warn(
+      text("{}: warning: the module {} is not built in, so it is {} at run time\n"
+           "help: if it is written in Lua, name its file to `isthmus build`; one in the script's "
+           "folder goes by its path from there",
+           file, string_literal(name), job.policy.sandbox ? "refused" : "searched for"));
 }
 
 }  // namespace
 
 int compile_scripts(builder::Job& job, const std::vector<std::string>& modules) {
   int status = compile_lua(job.script_path, job.script);
+  std::map<std::string, std::set<std::string>> required_by{
+      {job.script_path, names_required_in(job.script_path)}};
+  for (const std::string& file : modules) required_by.emplace(file, names_required_in(file));
+  std::set<std::string> required;
+  for (const auto& [file, names] : required_by) {
+    for (const std::string& name : names) required.insert(plainly_spelled(name));
+  }
   for (const std::string& file : modules) {
     // As `*.lua` would name it again.
     if (std::error_code ignored; std::filesystem::equivalent(file, job.script_path, ignored))
       continue;
-    const std::string name = module_name(file, job.script_path);
+    const std::string name = module_name(file, job.script_path, required);
     if (is_standard_module(name) || job.modules.contains(name)) {
       status =
           complain({ErrorKind::value, text("{}: error: there is already a module {}; rename it",
@@ -100,9 +121,9 @@ int compile_scripts(builder::Job& job, const std::vector<std::string>& modules) 
     }
   }
   if (status != exit_success) return status;
-  std::set<std::string> files(modules.begin(), modules.end());
-  files.insert(job.script_path);
-  for (const std::string& file : files) warn_of_absent_modules(job, file);
+  for (const auto& [file, names] : required_by) {
+    for (const std::string& name : names) provide_or_warn(job, name, file);
+  }
   return status;
 }
 

@@ -29,6 +29,16 @@ def test_modules_run_without_their_files(project, options):
     assert lines == ["text.words+shapes\tshapes\tfar", "src/fault.lua:2: raised"]
 
 
+def test_a_module_is_found_however_it_is_required(project):
+    script = 'print((require "own/a"), (require "pack.init"), (require "b.x"), (require "c.x"))'
+    files = ["bin/own/a.lua", "bin/pack/init.lua", "lib/b/x.lua", "lib/c/x.lua"]
+    for name in files:
+        project.write(name, f'return "{name}"')
+    project.write("bin/main.lua", script)
+    project.build("bin/main.lua", *files, "-o", "app", "--sandbox")
+    assert project.run("./app").split() == files
+
+
 def test_the_build_names_each_module_that_is_left_out(project):
     script = """require "isthmus" require("string") require'inside' -- require "comment"
         pcall(require, "optional") my_require("other") require ("first")"""
