@@ -167,7 +167,9 @@ def test_one_record_of_a_structured_array_is_a_struct(lib):
     assert lib.sum_vectors(*vectors) == lib.Vec2(4, 6)
     assert lib.cross(*vectors) == -2
     assert lib.Segment(start=vectors[1]).start == lib.Vec2(3, 4)
-    for other in (vectors, np.zeros(1, [("y", "f8"), ("x", "f8")])[0], bytes(16)):
+    with pytest.raises(TypeError, match=r"sum_vectors.*`a`.*got an array of 2"):
+        lib.sum_vectors(vectors, vectors[0])
+    for other in (np.zeros(1, [("y", "f8"), ("x", "f8")])[0], bytes(16)):
         with pytest.raises(TypeError, match=r"sum_vectors.*`a`.*Vec2"):
             lib.sum_vectors(other, vectors[0])
 

@@ -146,8 +146,11 @@ bool Marshaller<Host>::store_struct(const Type& type, Value value, std::byte* me
   if (BufferView view; object == nullptr && host_.is_buffer(value)) {
     const Read read = host_.read_buffer(value, type, scratch_, view);
     if (read == Read::raised) return false;
-    if (read == Read::done && view.holds(type) && view.size == type.size())
-      return copy_values(value, type, {view.data, 1}, memory, owner);
+    if (read == Read::done && view.holds(type)) {
+      if (view.size == type.size()) return copy_values(value, type, {view.data, 1}, memory, owner);
+      return raise(
+          place.mismatch(type, text("an array of {}", elements_in(view.size, type.size()))));
+    }
   }
   if (object != nullptr || !host_.is_record(value)) return mismatch(type, value, place);
   if (depth_ > limits::nesting) {
