@@ -284,7 +284,9 @@ class Comparison {
     const auto compare_one = [&](const std::string& name, const Type& released, Span span) {
       const Method* theirs = seen.insert(name).second ? match(declared, name, span) : nullptr;
       if (theirs == nullptr || (is_address(released) && takes_only_bytes(*theirs))) return;
-      Method ours{.parameters = {{.name = "value", .type = released}}, .result = theirs->result};
+      Method ours;
+      ours.parameters.push_back({.name = "value", .type = released});
+      ours.result = theirs->result;
       compare_signatures(ours, *theirs, {text("the release `{}`", name), span}, false);
     };
     for (const Handle& each : manifest_.handles) {
