@@ -59,6 +59,11 @@ def node(*words, **options):
     return run([NODE, *words], preload=False, **(sanitized_node() | options))
 
 
+def node_with_gc(*words, **options):
+    # A background compile holds the objects that it has seen, so `gc()` would free them by chance.
+    return node("--expose-gc", "--no-concurrent-recompilation", *words, **options)
+
+
 def sanitized_node():
     if SANITIZER is None:
         return {}

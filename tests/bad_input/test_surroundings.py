@@ -28,7 +28,9 @@ def test_a_command_that_runs_out_of_memory_says_so(huge, command):
 @needs_a_cap
 @pytest.mark.parametrize("host", LOADERS)
 def test_a_load_that_runs_out_of_memory_raises(huge, host):
-    said = harness.output_of(limited("-d 300000", LOADERS[host], FILE=huge))
+    # For compiled code, Node.js 26 reserves more than the cap as it starts.
+    finished = limited("-d 300000", LOADERS[host], FILE=huge, NODE_OPTIONS="--jitless")
+    said = harness.output_of(finished)
     assert "memory" in said.lower()
 
 

@@ -12,8 +12,8 @@ HERE = Path(__file__).parent
 
 @pytest.mark.threads
 def test_node(rows_file, engine):
-    words = ["--expose-gc", "--test-reporter=tap", HERE / "map.test.js"]
-    report = output_of(harness.node(*words, ROWS=rows_file))
+    words = ["--test-reporter=tap", HERE / "map.test.js"]
+    report = output_of(harness.node_with_gc(*words, ROWS=rows_file))
     assert "\n# fail 0\n" in report
     assert "\n# pass 0\n" not in report
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 
 import harness
@@ -30,7 +30,7 @@ def as_lua(data):
 HOSTS = {
     "python": (harness.python, "run_cases.py", json.dumps),
     "lua": (harness.lua, "run_cases.lua", lambda job: "return " + as_lua(job)),
-    "node": (partial(harness.node, "--expose-gc"), "run_cases.js", json.dumps),
+    "node": (harness.node_with_gc, "run_cases.js", json.dumps),
     "c": (harness.corpus_runner, "run_cases.cpp", json.dumps),
 }
 

@@ -6,6 +6,7 @@ With `pytest -s`, it prints the rows of the table in docs/importing.md.
 import hashlib
 import http.server
 import re
+import sqlite3
 import struct
 import threading
 import zlib
@@ -123,7 +124,8 @@ def test_sqlite_stores_and_queries(imported):
     c.sqlite3_free(query)
     assert rows == [["CANAL", "7", "it's"]]
     assert c.sqlite3_close(db) == sql.SQLITE_OK
-    assert unsafe.string(c.sqlite3_libversion()) == sql.SQLITE_VERSION
+    # A Python may bring a newer SQLite than the header's, and then the process has only that.
+    assert unsafe.string(c.sqlite3_libversion()) == sqlite3.sqlite_version
 
 
 def test_zlib_deflates_through_its_stream(imported):

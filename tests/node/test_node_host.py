@@ -14,8 +14,9 @@ TOOLS = harness.ROOT / "build/npm/tools/node_modules"
 @pytest.fixture
 def run(native):
     def run_tests(name, *flags, **settings):
-        words = ["--expose-gc", "--test-reporter=tap", *flags, HERE / f"{name}.test.js"]
-        report = output_of(harness.node(*words, FIXTURE=native(HERE / "fixture.c"), **settings))
+        words = ["--test-reporter=tap", *flags, HERE / f"{name}.test.js"]
+        fixture = native(HERE / "fixture.c")
+        report = output_of(harness.node_with_gc(*words, FIXTURE=fixture, **settings))
         assert "\n# fail 0\n" in report
         assert "\n# pass 0\n" not in report
 

@@ -79,7 +79,7 @@ def run_source(host, source, name="scenario", **options):
     if host == "lua":
         return harness.lua(HERE / "scenario.lua", name, stdin=source, **options)
     if host == "node":
-        return harness.node("--expose-gc", HERE / "scenario.js", name, stdin=source, **options)
+        return harness.node_with_gc(HERE / "scenario.js", name, stdin=source, **options)
     return harness.python("-", stdin="from ownership.scenario import *\n" + source, **options)
 
 

@@ -32,6 +32,15 @@ ODD_ZONES = [
 ]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def same_database():
+    """A Python may bring a database of its own, of another version."""
+    zoneinfo.reset_tzpath([str(DATABASE)])
+    zoneinfo.ZoneInfo.clear_cache()
+    yield
+    zoneinfo.reset_tzpath()
+
+
 @pytest.fixture(scope="module")
 def pack(host):
     return host.load("datetime")
