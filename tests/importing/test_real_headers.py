@@ -126,6 +126,8 @@ def test_sqlite_stores_and_queries(imported):
     assert c.sqlite3_close(db) == sql.SQLITE_OK
     # A Python may bring a newer SQLite than the header's, and then the process has only that.
     assert unsafe.string(c.sqlite3_libversion()) == sqlite3.sqlite_version
+    major, minor, patch = map(int, sql.SQLITE_VERSION.split("."))
+    assert major * 1_000_000 + minor * 1_000 + patch == sql.SQLITE_VERSION_NUMBER
 
 
 def test_zlib_deflates_through_its_stream(imported):
